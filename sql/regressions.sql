@@ -9,20 +9,22 @@ with wanted as (
     join recent_days on recent_days.deployment_id = current_points.deployment_id and current_day = date
 ),
 
+-- A day counts once, however many points it has.
 earlier as (
-    select key, {{ watched | join(", ") }}
+    select key{% for metric in watched %}, avg(ln(nullif({{ metric }}, 0))) as log_{{ metric }}{% endfor %}
     from wanted
     join points on hash_key(deployment_id, concurrency, request_rate, date) = rung
     where {{ in_months("regression_months") }} and coalesce(rounds_used, 1) > 0
+    group by key, date
 ),
 
 noise as (
     select
         key
         {% for metric in watched %}
-        , count(nullif({{ metric }}, 0)) as n_{{ metric }}
-        , avg(ln(nullif({{ metric }}, 0))) as mean_{{ metric }}
-        , stddev_samp(ln(nullif({{ metric }}, 0))) as deviation_{{ metric }}
+        , count(log_{{ metric }}) as n_{{ metric }}
+        , avg(log_{{ metric }}) as mean_{{ metric }}
+        , stddev_samp(log_{{ metric }}) as deviation_{{ metric }}
         {% endfor %}
     from earlier
     group by key

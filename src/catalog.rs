@@ -75,18 +75,25 @@ impl Catalog {
                     path.display()
                 ));
             }
-            catalog.overlay(crate::text::slug(&id), part);
+            let known = catalog.hardware.keys().find(|known| hardware_key(known) == hardware_key(&id)).cloned();
+            catalog.overlay(known.unwrap_or_else(|| crate::text::slug(&id)), part);
         }
-        for (name, model) in own.model {
-            let taken: Vec<String> = model.aliases.iter().chain([&name]).map(|alias| model_key(alias)).collect();
-            catalog.model.retain(|known, _| *known == name || !taken.contains(&model_key(known)));
-            catalog
-                .model
-                .values_mut()
-                .for_each(|known| known.aliases.retain(|alias| !taken.contains(&model_key(alias))));
-            catalog.model.entry(name).or_default().aliases.extend(model.aliases);
-        }
+        own.model.into_iter().for_each(|(name, model)| catalog.overlay_model(name, model));
         Ok(catalog)
+    }
+
+    /// A known model that `own` names, or lists as an alias, becomes this one and brings its aliases along.
+    fn overlay_model(&mut self, name: String, mut own: Model) {
+        let taken: Vec<String> = own.aliases.iter().chain([&name]).map(|alias| model_key(alias)).collect();
+        self.model.retain(|known, model| {
+            model.aliases.retain(|alias| !taken.contains(&model_key(alias)));
+            let is_taken = taken.contains(&model_key(known));
+            if is_taken {
+                own.aliases.append(&mut model.aliases);
+            }
+            !is_taken
+        });
+        self.model.insert(name, own);
     }
 
     fn overlay(&mut self, id: String, own: Hardware) {
@@ -157,7 +164,8 @@ fn hardware_key(name: &str) -> String {
     without_vendor(name).concat()
 }
 
-fn model_key(name: &str) -> String {
+/// The same for two spellings that differ only in case and punctuation.
+pub fn model_key(name: &str) -> String {
     words(name).concat()
 }
 

@@ -62,6 +62,13 @@ pub struct Source {
     pub keep_missing: bool,
 }
 
+impl Source {
+    /// States a dimension, over what `set` says.
+    pub fn state(&mut self, name: &str, value: &str) {
+        self.set.insert(name.to_owned(), value.into());
+    }
+}
+
 /// How to read `03/04/2026`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -146,9 +153,7 @@ impl Pipeline {
 
     /// States a dimension, such as `num_gpus`, for every source added so far.
     pub fn with_dimension(mut self, name: &str, value: &str) -> Self {
-        for source in &mut self.sources {
-            source.set.insert(name.to_owned(), value.into());
-        }
+        self.sources.iter_mut().for_each(|source| source.state(name, value));
         self
     }
 
@@ -205,6 +210,6 @@ impl Pipeline {
 }
 
 /// A path from the command line starts at the current folder, not at the pipeline file.
-fn from_here(url: &str) -> Result<String> {
+pub fn from_here(url: &str) -> Result<String> {
     Ok(Location::parse(url, Path::new("."))?.folder().map_or_else(|| url.to_owned(), |path| path.display().to_string()))
 }

@@ -19,14 +19,14 @@ const SHAPES: [&str; 6] = [
     r"(^|[^A-Za-z0-9])(?:sk-[[:word:]-]{8,}|hf_[A-Za-z0-9]{16,}|nvapi-[[:word:]-]{8,}|gh[pousr]_[[:word:]]{16,}|(?:gsk_|github_pat_|glpat-|xox[abp]-|xai-|pplx-)[[:word:]-]{16,}|(?:AKIA|ASIA)[0-9A-Z]{16}|AIza[[:word:]-]{30,}|eyJ[[:word:]-]{8,}\.[[:word:].-]{8,})",
 ];
 
-static PATTERNS: LazyLock<[Regex; 6]> =
-    LazyLock::new(|| SHAPES.map(|shape| Regex::new(shape).expect("the built-in patterns are valid")));
+static PATTERNS: LazyLock<[Regex; 6]> = LazyLock::new(|| SHAPES.map(|shape| crate::text::regex(shape)));
 
 /// Remembers the value of an option or variable if its name says that it is a credential.
 pub fn remember(name: &str, value: &str) {
     let name = name.to_lowercase();
     let is_secret = ["secret", "key", "token", "password", "sas"].iter().any(|word| name.contains(word));
-    if is_secret && value.len() >= 6 {
+    // A key's id is no secret, and on MinIO it is often a word that the bucket's name has too.
+    if is_secret && !name.ends_with("key_id") && value.len() >= 6 {
         KNOWN.lock().unwrap_or_else(PoisonError::into_inner).push(value.to_owned());
     }
 }

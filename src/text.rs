@@ -20,10 +20,14 @@ pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
     encoding.decode_without_bom_handling(&bytes[mark..]).0
 }
 
+/// A pattern that is written in the code.
+pub fn regex(pattern: &str) -> Regex {
+    Regex::new(pattern).expect("the built-in patterns are valid")
+}
+
 /// `text` without a terminal's colour codes.
 pub fn uncoloured(text: &str) -> Cow<'_, str> {
-    static COLOUR: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"(?:\x1b|\\u001b)\[[0-9;]*[A-Za-z]").expect("the built-in pattern is valid"));
+    static COLOUR: LazyLock<Regex> = LazyLock::new(|| regex(r"(?:\x1b|\\u001b)\[[0-9;]*[A-Za-z]"));
     COLOUR.replace_all(text, "")
 }
 

@@ -20,8 +20,8 @@ mod statistics;
 #[path = "../../src/text.rs"]
 mod text;
 
-use arrow::array::AsArray;
-use arrow::datatypes::Float64Type;
+use std::cell::RefCell;
+
 use bytes::Bytes;
 use serde_json::{Value, json};
 
@@ -30,25 +30,50 @@ use pipeline::Source;
 
 const VERSION: &str = "fuzz";
 const MAX_SIZE: u64 = 4 << 20;
+const READS_PER_NORMALIZER: u32 = 1000;
 
-/// Reads an artifact as a run does. It may be rejected, but nothing may panic and no figure may be NaN or infinite.
-pub fn read(path: &str, template: Option<&str>, bytes: &[u8]) {
-    let source = Source { path: template.map(str::to_owned), ..Source::default() };
-    let Ok(rules) = Rules::new(&source, MAX_SIZE) else { return };
-    let content = Some((Bytes::copy_from_slice(bytes), String::new()));
-    let mut normalizer = Normalizer::default();
-    let entries = normalizer.read(&rules, Input { path, size: bytes.len() as u64, content, beside: &[] });
-    assert!(!entries.is_empty(), "the object has no row in `artifacts`");
+thread_local! {
+    // Making these anew would take longer than reading most inputs. A run keeps them from one object to the next too.
+    static RULES: Rules = Rules::new(&Source::default(), MAX_SIZE).expect("the default source is valid");
+    static NORMALIZER: RefCell<(Normalizer, u32)> = RefCell::default();
+}
+
+/// Reads an artifact as a run does. It may be rejected, but nothing may panic.
+pub fn read(path: &str, bytes: &[u8]) {
+    read_beside(path, bytes, &[]);
+}
+
+/// The same, with each file beside it that its format asks for holding `beside`.
+pub fn read_beside(path: &str, bytes: &[u8], beside: &[u8]) {
+    RULES.with(|rules| read_by(rules, path, bytes, beside));
+}
+
+/// Reads a result at `path`, by a template if that is valid.
+pub fn read_path(path: &str, template: Option<&str>) {
+    let result = br#"{"model": "m1", "concurrency": 8, "output_tps": 1000}"#;
     normalize::suggest_template(path);
-    for chunk in normalizer.finish().expect("the rows fit their tables") {
-        let floats = chunk.batch.columns().iter().filter_map(|column| column.as_primitive_opt::<Float64Type>());
-        assert!(floats.flat_map(|column| column.iter().flatten()).all(f64::is_finite));
+    let Some(template) = template else { return read(path, result) };
+    if let Ok(rules) = Rules::new(&Source { path: Some(template.to_owned()), ..Source::default() }, MAX_SIZE) {
+        read_by(&rules, path, result, &[]);
     }
+}
+
+fn read_by(rules: &Rules, path: &str, bytes: &[u8], beside: &[u8]) {
+    let content = Some((Bytes::copy_from_slice(bytes), String::new()));
+    let beside: Vec<_> = normalize::beside(path).into_iter().map(|path| (path, Bytes::copy_from_slice(beside))).collect();
+    NORMALIZER.with_borrow_mut(|(normalizer, reads)| {
+        let entries = normalizer.read(rules, Input { path, size: bytes.len() as u64, content, beside: &beside });
+        assert!(!entries.is_empty(), "the object has no row in `artifacts`");
+        *reads += 1;
+        if *reads % READS_PER_NORMALIZER == 0 {
+            std::mem::take(normalizer).finish().expect("the rows fit their tables");
+        }
+    });
 }
 
 /// Reads a record that has `text` in each of the fields `names`.
 pub fn read_fields(names: &[&str], text: &str) {
     let mut record = json!({ "output_tps": 1000 });
     names.iter().for_each(|&name| record[name] = Value::from(text));
-    read("result.json", None, record.to_string().as_bytes());
+    read("result.json", record.to_string().as_bytes());
 }

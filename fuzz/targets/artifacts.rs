@@ -4,6 +4,6 @@
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     for path in ["result.jsonl", "result.yaml", "result"] {
-        inferlake_fuzz::read(path, None, bytes);
+        inferlake_fuzz::read(path, bytes);
     }
 });

@@ -4,5 +4,5 @@
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     let (path, template) = text.split_once('\n').map_or((text, None), |(path, template)| (path, Some(template)));
-    inferlake_fuzz::read(path, template, br#"{"model": "m1", "concurrency": 8, "output_tps": 1000}"#);
+    inferlake_fuzz::read_path(path, template);
 });

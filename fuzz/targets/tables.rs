@@ -3,6 +3,6 @@
 #![no_main]
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    inferlake_fuzz::read("result.csv", None, bytes);
-    inferlake_fuzz::read("result.csv", None, &[b"date;hardware;output_tps;ttft_p50_ms\n", bytes].concat());
+    inferlake_fuzz::read("result.csv", bytes);
+    inferlake_fuzz::read("result.csv", &[b"date;hardware;output_tps;ttft_p50_ms\n", bytes].concat());
 });

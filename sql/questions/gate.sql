@@ -41,7 +41,8 @@ corrected as (
 outcomes as (
     select
         point_id, metric, change as change_pct, basis,
-        worse * change >= {{ threshold }} and (p is null or max(scaled_p) over (order by p nulls last) <= 0.05) as has_regressed
+        worse * change > 0 and worse * change >= {{ threshold }}
+            and (p is null or max(scaled_p) over (order by p nulls last) <= 0.05) as has_regressed
     from corrected
 
     union all
@@ -52,6 +53,7 @@ outcomes as (
     join sides as c on c.point_id = matches.point_id and not c.is_baseline
     where not is_ambiguous and (
         1.0 * c.requests_failed / nullif(c.requests_total, 0) > coalesce(1.0 * b.requests_failed / nullif(b.requests_total, 0), 0)
+        or c.requests_failed > 0 and coalesce(b.requests_failed, 0) = 0
         or c.rounds_used = 0 and coalesce(b.rounds_used, 1) > 0
     )
 )

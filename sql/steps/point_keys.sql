@@ -1,35 +1,27 @@
 -- One row per round, and per merged measurement: the point that it belongs to.
--- Rounds share source, day, every dimension and the number of requests sent.
-with identified as (
-    select
-        run_key, artifact_key, location, kind, is_sound, round, isl_mean, osl_mean, isl,
-        hash_key(
-            source, coalesce(requests_total, requests_completed),
-            {{ dimensions | reject("in", ["month", "model_raw", "hardware_raw"]) | join(", ") }}
-        ) as identity
-    from measurements
-    where kind = 'round' or is_merged
+{{ needs("identities") }}
+-- Two rows of one file with the same round number differ in something that was not recognised.
+with repeated as (
+    select hash_key(identity, artifact_key, round) as number from identities where round is not null group by number having count(*) > 1
 ),
 
-doubted as (
-    select
-        *,
-        -- Two rows of one file with the same round number differ in something that was not recognised.
-        round is not null and count(*) over (partition by identity, artifact_key, round) > 1 as repeats_its_number,
-        -- Lengths that were only rounded to one workload may come from different requests.
-        isl is null and (
-            max(isl_mean) over (partition by identity) > 1.1 * min(isl_mean) over (partition by identity)
-            or max(osl_mean) over (partition by identity) > 1.25 * min(osl_mean) over (partition by identity)
-        ) as has_other_lengths
-    from identified
+-- Lengths that were only rounded to one workload may come from different requests.
+mixed as (
+    select identity
+    from identities
+    where isl is null
+    group by identity
+    having max(isl_mean) > 1.1 * min(isl_mean) or max(osl_mean) > 1.25 * min(osl_mean)
 )
 
 select
     run_key,
     is_sound,
     case
-        when kind <> 'round' or repeats_its_number then hash_key(run_key)
-        when has_other_lengths then hash_key(identity, round(20 * ln(1 + isl_mean)), round(10 * ln(1 + osl_mean)))
-        else identity
+        when kind <> 'round' or repeated.number is not null then hash_key(run_key)
+        when mixed.identity is not null then hash_key(identities.identity, round(20 * ln(1 + isl_mean)), round(10 * ln(1 + osl_mean)))
+        else identities.identity
     end as point_key
-from doubted
+from identities
+left join repeated on repeated.number = hash_key(identities.identity, artifact_key, round)
+left join mixed on mixed.identity = identities.identity

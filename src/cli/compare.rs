@@ -32,8 +32,8 @@ const IN_A_TABLE: [&str; 12] = [
     "verdict",
 ];
 /// A table has these too, where they tell its rows apart.
-const IF_THEY_VARY: &str =
-    "framework precision spec_decoding serving num_gpus tp pp dp ep variant case_name labels setup";
+const IF_THEY_VARY: &str = "date framework framework_version precision spec_decoding serving num_gpus prefill_gpus \
+                            decode_gpus tp pp dp ep variant case_name labels setup";
 const POINTS_NAMED: usize = 10;
 
 /// Compare two sets of points, and say which changes are more than noise

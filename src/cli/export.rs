@@ -1,17 +1,14 @@
 //! `inferlake report`, `load` and `ddl`: the lake for people and for other systems.
 
-use std::fs::File;
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use clap::Args;
 
 use super::arguments::{Common, Version};
+use super::files::write_file;
 use super::output::print;
-use crate::error::usage;
-use crate::lake::Snapshot;
-use crate::store::Location;
 use crate::warehouse::{self, Dialect};
 
 /// Write one HTML page that works offline
@@ -77,27 +74,4 @@ impl Ddl {
     pub async fn run(self, common: &Common) -> Result<()> {
         print(warehouse::ddl(&common.lake()?.snapshot(None).await?, self.dialect)?)
     }
-}
-
-/// Writes a file whole or not at all, and never into the lake.
-pub async fn write_file(
-    snapshot: &Snapshot,
-    path: &Path,
-    write: impl AsyncFnOnce(&mut File) -> Result<()>,
-) -> Result<()> {
-    let failed = || format!("cannot write {}. Check that its folder exists and is writable", path.display());
-    if path.metadata().is_ok_and(|existing| !existing.is_file()) {
-        return write(&mut File::create(path).with_context(failed)?).await;
-    }
-    let target = Location::parse(&path.to_string_lossy(), Path::new("."))?;
-    let Some(path) = target.folder().filter(|_| snapshot.lake.store.location().path_to(&target).is_none()) else {
-        return Err(usage!("{target} is in the lake or in a bucket. Write to a local file outside the lake."));
-    };
-    let readable = std::os::unix::fs::PermissionsExt::from_mode(0o666);
-    let mut file = tempfile::Builder::new()
-        .permissions(readable)
-        .tempfile_in(path.parent().unwrap_or(path))
-        .with_context(failed)?;
-    write(file.as_file_mut()).await?;
-    file.persist(path).map(drop).with_context(failed)
 }

@@ -1,7 +1,5 @@
 //! `inferlake inspect`.
 
-use std::path::Path;
-
 use anyhow::{Result, anyhow, bail};
 use clap::Args;
 
@@ -10,14 +8,14 @@ use super::output::{Format, filled_columns, print, print_rows, text_rows};
 use crate::engine::Rows;
 use crate::normalize::inspect::{Inspected, inspect};
 use crate::normalize::{self, Chunk, Rules, naming};
-use crate::pipeline::{Pipeline, Source};
+use crate::pipeline::{Pipeline, Source, from_here};
 use crate::progress::say;
 use crate::schema::base::Base;
 use crate::schema::manifest::Status;
 use crate::store::{Location, Store};
 use crate::text::counted;
 
-/// The columns of the first run that are shown, besides the dimensions.
+/// The columns of the first run that are not shown.
 const HIDDEN: [&str; 10] = [
     "artifact_key",
     "run_key",
@@ -51,16 +49,10 @@ pub struct Inspect {
 
 impl Inspect {
     pub async fn run(self, common: &Common) -> Result<()> {
-        let pipeline = self
-            .dimensions
-            .iter()
-            .fold(common.pipeline()?, |pipeline, (name, value)| pipeline.with_dimension(name, value));
-        let location = pipeline.locate(
-            &Location::parse(&self.file, Path::new("."))?
-                .folder()
-                .map_or(self.file.clone(), |path| path.display().to_string()),
-        )?;
-        let (source, path) = self.source(&pipeline, &location)?;
+        let pipeline = common.pipeline()?;
+        let location = pipeline.locate(&from_here(&self.file)?)?;
+        let (mut source, path) = self.source(&pipeline, &location)?;
+        self.dimensions.iter().for_each(|(name, value)| source.state(name, value));
         let rules = Rules::new(&source, pipeline.max_artifact_size())?;
         let missing = || {
             anyhow!(
@@ -69,7 +61,9 @@ impl Inspect {
         };
         let (_, bytes) = Store::open(&location)?.fetch("").await?.ok_or_else(missing)?;
         let mut beside = Vec::new();
-        for (other, wanted) in normalize::beside(&location.to_string()).into_iter().zip(normalize::beside(&path)) {
+        // A short path asks for fewer files, and those that it lacks come first.
+        let (others, wanted) = (normalize::beside(&location.to_string()), normalize::beside(&path));
+        for (other, wanted) in others.into_iter().rev().zip(wanted.into_iter().rev()) {
             beside
                 .extend(Store::open(&pipeline.locate(&other)?)?.get_if_present("").await?.map(|bytes| (wanted, bytes)));
         }
@@ -113,13 +107,13 @@ impl Inspect {
                 ));
             }
         }
-        let set = self.dimensions.iter().map(|(name, value)| (name.clone(), value.as_str().into())).collect();
+
         let path = if location.folder().is_some() {
             self.file.trim_start_matches("./").to_owned()
         } else {
             location.to_string()
         };
-        Ok((Source { name: "inspect".to_owned(), set, ..Source::default() }, path))
+        Ok((Source { name: "inspect".to_owned(), ..Source::default() }, path))
     }
 
     fn describe(&self, artifact: &Inspected) -> Result<()> {

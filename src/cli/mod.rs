@@ -5,6 +5,7 @@ mod arguments;
 mod cluster;
 mod compare;
 mod export;
+mod files;
 mod init;
 mod inspect;
 mod output;
@@ -34,7 +35,7 @@ const STACK_BYTES: usize = 16 << 20;
 Start with:
   inferlake init demo && cd demo && inferlake run
 
-Exit status: 0 done, 1 failed and nothing published, 2 wrong usage or pipeline file, 3 regression or stale lake."
+Exit status: 0 done, 1 failed, 2 wrong usage or pipeline file, 3 regression or stale lake."
 )]
 struct Cli {
     #[command(subcommand)]

@@ -32,13 +32,17 @@ pub enum Format {
 
 pub fn print(text: impl Display) -> Result<()> {
     let mut stdout = io::stdout().lock();
-    Ok(write!(stdout, "{text}").and_then(|()| stdout.flush())?)
+    unless_closed(write!(stdout, "{text}").and_then(|()| stdout.flush()).map_err(Into::into))
 }
 
 pub fn print_rows(rows: &Rows, format: Format) -> Result<()> {
     let mut printer = Printer::new(io::stdout(), format, rows.schema.clone());
-    rows.batches.iter().try_for_each(|batch| printer.write(batch))?;
-    printer.finish()
+    unless_closed(rows.batches.iter().try_for_each(|batch| printer.write(batch)).and_then(|()| printer.finish()))
+}
+
+/// A command goes on when nobody reads what it prints, since its exit status may still raise an alarm.
+fn unless_closed(printed: Result<()>) -> Result<()> {
+    printed.or_else(|error| if is_closed_pipe(&error) { Ok(()) } else { Err(error) })
 }
 
 /// Whether the reader of stdout has had enough, as `head` does.

@@ -6,11 +6,12 @@ use serde::Deserialize;
 
 use super::arguments::{Common, Version, positive, predicate};
 use super::output::{Format, filled_columns, print, print_rows};
+use crate::catalog::model_key;
 use crate::derive::{Parameters, Workspace};
 use crate::engine::Rows;
 use crate::error::{suggestion, usage};
 use crate::pipeline::Frontier;
-use crate::text::{sql_literal, words};
+use crate::text::{slug, sql_literal, words};
 
 /// The headings and columns of the tables that fit a screen. CSV and JSON have every column in one row.
 const TABLES: [(&str, &str); 3] = [
@@ -155,8 +156,8 @@ impl Plan {
         models.dedup();
         let names = common.pipeline()?.catalog()?.names();
         let unqualified = self.model.rsplit('/').next().unwrap_or_default();
-        let model =
-            pick(&[&self.model, names.model(&self.model), names.model(unqualified)], &models).ok_or_else(|| {
+        let model = pick(&[&self.model, names.model(&self.model), names.model(unqualified)], &models, model_key)
+            .ok_or_else(|| {
                 usage!("the lake has no model `{}`. {}", self.model, suggestion(&self.model, models.iter().copied()))
             })?;
 
@@ -164,12 +165,15 @@ impl Plan {
             offered.iter().filter(|offer| offer.model == model).filter_map(|offer| offer.workload.as_deref()).collect();
         let lengths =
             crate::normalize::lengths(&self.workload).map(|(isl, osl)| format!("{isl}/{osl}")).unwrap_or_default();
-        let workload = pick(&[&self.workload, &lengths], &workloads).ok_or_else(|| match workloads.is_empty() {
-            true => {
-                usage!("no point of {model} has a workload. Give them one with `inferlake run --set workload=NAME`.")
-            }
-            false => usage!("{model} has no workload `{}`. It has: {}.", self.workload, workloads.join(", ")),
-        })?;
+        let workload =
+            pick(&[&self.workload, &lengths], &workloads, slug).ok_or_else(|| match workloads.is_empty() {
+                true => {
+                    usage!(
+                        "no point of {model} has a workload. Give them one with `inferlake run --set workload=NAME`."
+                    )
+                }
+                false => usage!("{model} has no workload `{}`. It has: {}.", self.workload, workloads.join(", ")),
+            })?;
         // Quantized checkpoints have names of their own, and one of them may well be the cheapest.
         let stems = [words(model), words(unqualified)];
         let is_kin =
@@ -183,7 +187,7 @@ impl Plan {
     }
 }
 
-fn pick<'a>(spellings: &[&str], known: &[&'a str]) -> Option<&'a str> {
+fn pick<'a>(spellings: &[&str], known: &[&'a str], key: fn(&str) -> String) -> Option<&'a str> {
     let exact = spellings.iter().find_map(|spelling| known.iter().find(|name| *name == spelling));
-    exact.or_else(|| known.iter().find(|name| spellings.iter().any(|spelling| words(spelling) == words(name)))).copied()
+    exact.or_else(|| known.iter().find(|name| spellings.iter().any(|spelling| key(spelling) == key(name)))).copied()
 }

@@ -17,12 +17,13 @@ use futures::TryStreamExt;
 use rustyline::error::ReadlineError;
 
 use super::arguments::{Common, Version};
+use super::files::{write_file, write_parquet};
 use super::output::{Format, Printer, text_rows};
 use crate::engine::{self, Rows};
 use crate::error::{describe, suggestion, usage};
 use crate::lake::Snapshot;
 use crate::progress::say;
-use crate::schema::{self, DECLARED};
+use crate::schema;
 
 /// Query the lake with DataFusion SQL, or open a prompt
 #[derive(Args)]
@@ -114,16 +115,10 @@ impl Shell {
                 ));
             }
         };
-        let mut stream = self.execute(statement).await?;
-        super::export::write_file(&self.snapshot, file, async |output| match format {
+        let stream = self.execute(statement).await?;
+        write_file(&self.snapshot, file, async |output| match format {
             Some(format) => drain(stream, output, format).await,
-            None => {
-                let mut writer = crate::publish::parquet_writer(output, "", stream.schema())?;
-                while let Some(batch) = stream.try_next().await? {
-                    writer.write(&batch)?;
-                }
-                Ok(writer.close().map(drop)?)
-            }
+            None => write_parquet(stream, output).await,
         })
         .await
     }
@@ -156,11 +151,7 @@ impl Shell {
         let tables = &self.snapshot.commit.tables;
         let rows: Vec<[String; 3]> = match statement {
             ast::Statement::ShowTables { .. } => {
-                let about = |name| {
-                    DECLARED.get(name).map_or("From the pipeline's own SQL.".to_owned(), |table| {
-                        format!("One row per {}.", table.row)
-                    })
-                };
+                let about = |name| schema::table_description(name).unwrap_or("From the pipeline's own SQL.".into());
                 tables.iter().map(|(name, table)| [name.clone(), table.rows().to_string(), about(name)]).collect()
             }
             ast::Statement::ExplainTable { table_name, .. } => {

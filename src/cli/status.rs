@@ -33,13 +33,14 @@ impl Status {
     pub async fn run(self, common: &Common) -> Result<Verdict> {
         let snapshot = common.lake()?.snapshot(None).await?;
         let (lake, commit) = (&snapshot.lake, &snapshot.commit);
-        // A run that was killed right after its commit has succeeded all the same.
-        let committed = Some(commit.created_at).filter(|_| commit.rollback_of.is_none());
         let recorded = lake.last_run().await?;
-        let last_run = recorded
-            .finished_at
-            .filter(|_| recorded.version >= commit.version || committed.is_none())
-            .unwrap_or(commit.created_at);
+        let last_run = match (recorded.finished_at, commit.rollback_of) {
+            (Some(finished), held) if held.is_some() || recorded.version >= commit.version => finished,
+            // A rollback is no run.
+            (_, Some(old)) => lake.commit(old).await?.map_or(commit.created_at, |old| old.created_at),
+            // A run that was killed right after its commit has succeeded all the same.
+            _ => commit.created_at,
+        };
         let age = (Utc::now() - last_run).to_std().unwrap_or_default();
         let is_stale = self.max_age.is_some_and(|max_age| age > max_age);
         let findings = common.workspace(&snapshot, &Parameters::default())?.rows("findings_by_code").await?;

@@ -1,6 +1,6 @@
 //! The built-in SQL. As in dbt, each file is a Jinja template, so that one line can speak for every metric.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
 use anyhow::{Context, Result, ensure};
@@ -10,7 +10,7 @@ use minijinja::{Environment, Error, ErrorKind, UndefinedBehavior, Value};
 use serde::Serialize;
 use serde_json::json;
 
-use crate::engine::Rows;
+use super::input::{Input, Inputs};
 use crate::pipeline::{Frontier, Pipeline};
 use crate::schema::base::{Base, Col};
 use crate::schema::{self, DECLARED, Type};
@@ -90,7 +90,7 @@ impl Parameters {
     }
 
     /// Expands a built-in model, which may ask about `tables`.
-    pub(super) fn render(&self, model: &str, tables: Known) -> Result<Rendered> {
+    pub(super) fn render(&self, model: &str, tables: Inputs) -> Result<Rendered> {
         let name = format!("{model}.sql");
         ensure!(file(&name).is_some(), "there is no model {model}");
         let questions = Arc::new(Questions { tables, interruption: Mutex::new(None) });
@@ -119,34 +119,31 @@ pub(super) enum Rendered {
     Empty,
 }
 
-/// For each table so far, how many rows it has, and the rows if they are in memory.
-pub(super) type Known = HashMap<String, (usize, Option<Rows>)>;
-
 /// What a template can ask about other tables. Planning a wide query costs as much as running it on a
 /// small input, so models leave out the parts that have nothing to do.
 struct Questions {
-    tables: Known,
+    tables: Inputs,
     interruption: Mutex<Option<Rendered>>,
 }
 
 impl Questions {
     /// `{{ needs("x") }}`: the model has no rows unless `x` has some.
     fn needs(&self, table: &str) -> Result<Value, Error> {
-        if self.table(table)?.0 == 0 { Err(self.interrupt(Rendered::Empty)) } else { Ok("".into()) }
+        if self.table(table)?.size() == 0 { Err(self.interrupt(Rendered::Empty)) } else { Ok("".into()) }
     }
 
     fn has_rows(&self, table: &str) -> Result<Value, Error> {
-        Ok((self.table(table)?.0 > 0).into())
+        Ok((self.table(table)?.size() > 0).into())
     }
 
     /// The rows of a small model, to loop over.
     fn rows(&self, table: &str) -> Result<Value, Error> {
-        let rows = self.table(table)?.1.as_ref().and_then(|rows| rows.parse::<serde_json::Value>().ok());
+        let rows = self.table(table)?.held().and_then(|rows| rows.parse::<serde_json::Value>().ok());
         rows.map(|rows| Value::from(Serde(rows)))
             .ok_or_else(|| Error::new(ErrorKind::InvalidOperation, format!("{table} is not in memory")))
     }
 
-    fn table(&self, name: &str) -> Result<&(usize, Option<Rows>), Error> {
+    fn table(&self, name: &str) -> Result<&Input, Error> {
         self.tables.get(name).ok_or_else(|| self.interrupt(Rendered::After(name.to_owned())))
     }
 

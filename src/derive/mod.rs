@@ -1,12 +1,15 @@
 //! Derive: runs the SQL in `sql/`. Each file is one `SELECT`, named after its table, and is run when something refers to it.
 
 mod catalog;
+mod engine;
+mod input;
 mod library;
 mod plans;
 mod user_sql;
 mod workspace;
 
 pub use catalog::catalog_tables;
+pub use engine::Engine;
 pub use library::{Parameters, fingerprint};
 pub use user_sql::UserSql;
-pub use workspace::{Engine, Workspace};
+pub use workspace::Workspace;

@@ -62,7 +62,9 @@ fn queries(folder: &Path) -> Result<BTreeMap<String, Query>> {
         if let Some(name) = name.strip_suffix(".sql").filter(|name| !name.starts_with('.')) {
             let sql =
                 crate::text::decode(&std::fs::read(&file).map_err(|error| unreadable(&file, error))?).into_owned();
-            queries.insert(name.to_owned(), Query { file, sql });
+            if let Some(other) = queries.insert(name.to_owned(), Query { file: file.clone(), sql }) {
+                return Err(usage!("{} and {} differ only in case. Rename one.", other.file.display(), file.display()));
+            }
         }
     }
     Ok(queries)

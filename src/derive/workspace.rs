@@ -18,45 +18,20 @@ use datafusion::sql::parser::Statement;
 use futures::future::BoxFuture;
 use futures::{FutureExt, TryStreamExt};
 
+use super::engine::Engine;
+use super::input::{Input, Inputs};
 use super::library::{Parameters, Rendered};
-use super::plans::Plans;
+
 use super::user_sql::{Query, UserSql};
-use crate::engine::{self, Resources, Rows};
+use crate::engine::{self, Rows};
 use crate::error::{describe, suggestion, usage};
 use crate::lake::{Scan, Table};
-use crate::progress::Progress;
+
 use crate::schema::base::Col;
 use crate::schema::{self, DECLARED};
-use crate::store::Store;
 
 /// Fewer rows than this are quicker on one thread.
 const ROWS_FOR_THREADS: usize = 40_000;
-
-/// Where and with what SQL is run.
-#[derive(Clone)]
-pub struct Engine {
-    pub resources: Resources,
-    pub store: Store,
-    pub progress: Progress,
-    plans: Plans,
-    #[cfg(feature = "cluster")]
-    pub cluster: Option<Arc<crate::cluster::Cluster>>,
-}
-
-enum Input {
-    Held(Rows),
-    /// With the artifacts whose rows do not count.
-    Stored(Table, Vec<i64>),
-}
-
-impl Input {
-    fn size(&self) -> usize {
-        match self {
-            Self::Held(rows) => rows.count(),
-            Self::Stored(table, _) => table.rows() as usize,
-        }
-    }
-}
 
 pub struct Workspace {
     engine: Engine,
@@ -65,58 +40,30 @@ pub struct Workspace {
     pub parameters: Parameters,
     /// If set, the only models.
     user_sql: Option<UserSql>,
-    inputs: HashMap<String, Input>,
+    inputs: Inputs,
     running: Vec<String>,
 }
 
-impl Engine {
-    pub fn new(store: &Store, memory: Option<u64>, progress: &Progress) -> Result<Self> {
-        Ok(Self {
-            resources: Resources::new(memory)?,
-            store: store.clone(),
-            progress: progress.clone(),
-            plans: Plans::default(),
-            #[cfg(feature = "cluster")]
-            cluster: None,
-        })
-    }
-
-    /// Sends the queries that read from the lake to the Ballista scheduler at `url`.
-    #[cfg(feature = "cluster")]
-    pub async fn on_cluster(self, url: &str) -> Result<Self> {
-        Ok(Self { cluster: Some(Arc::new(crate::cluster::Cluster::connect(url, &self.store).await?)), ..self })
-    }
-
-    #[cfg(not(feature = "cluster"))]
-    pub async fn on_cluster(self, _: &str) -> Result<Self> {
-        Err(engine::no_cluster())
-    }
-
-    pub fn workspace(&self, parameters: &Parameters, threads: usize) -> Workspace {
-        let session = engine::session(&self.resources, threads);
-        self.store.register(&session);
-        Workspace {
-            engine: self.clone(),
+impl Workspace {
+    pub(super) fn new(engine: &Engine, parameters: Parameters, user_sql: Option<UserSql>, threads: usize) -> Self {
+        let session = if user_sql.is_some() { engine::session } else { engine::session_for_built_in };
+        let session = session(&engine.resources, threads);
+        engine.store.register(&session);
+        Self {
+            engine: engine.clone(),
             session,
             threads,
-            parameters: parameters.clone(),
-            user_sql: None,
-            inputs: HashMap::new(),
+            parameters,
+            user_sql,
+            inputs: Inputs::default(),
             running: Vec::new(),
         }
-    }
-}
-
-impl Workspace {
-    /// Runs the user's SQL instead of the built-in.
-    pub fn for_user(self, user_sql: &UserSql) -> Self {
-        Self { user_sql: Some(user_sql.clone()), ..self }
     }
 
     /// Another workspace with the same tables, in which to run other models at the same time.
     pub fn fork(&self) -> Result<Self> {
         let mut fork = self.engine.workspace(&self.parameters, self.threads);
-        for (name, input) in &self.inputs {
+        for (name, input) in self.inputs.iter() {
             match input {
                 Input::Held(rows) => fork.hold(name, rows.clone()),
                 Input::Stored(table, artifacts) => fork.attach_without(name, table, artifacts),
@@ -183,11 +130,7 @@ impl Workspace {
             return self.run_users(model, &query).await;
         }
         loop {
-            let known = self.inputs.iter().map(|(name, input)| {
-                let rows = if let Input::Held(rows) = input { Some(rows.clone()) } else { None };
-                (name.clone(), (input.size(), rows))
-            });
-            match self.parameters.render(model, known.collect())? {
+            match self.parameters.render(model, self.inputs.clone())? {
                 Rendered::Sql(sql) => return self.run(model, &sql).await,
                 Rendered::After(other) => drop(self.rows(&other).await?),
                 Rendered::Empty => {
@@ -229,11 +172,6 @@ impl Workspace {
             bail!("tables refer to each other in a circle: {} → {model}", self.running.join(" → "));
         }
         let mut state = self.session.state();
-        if self.user_sql.is_none() {
-            // The built-in SQL is written so that one pass finds what there is to find.
-            state.config_mut().options_mut().optimizer.max_passes = 1;
-            state.config_mut().options_mut().optimizer.enable_round_robin_repartition = false;
-        }
         let statement = state
             .sql_to_statement(sql, &state.config_options().sql_parser.dialect)
             .with_context(|| format!("cannot parse {model}"))?;
@@ -275,10 +213,7 @@ impl Workspace {
         statement: Statement,
         references: &[String],
     ) -> Result<LogicalPlan> {
-        let held = |name: &String| match self.inputs.get(name)? {
-            Input::Held(rows) => Some((rows.schema.clone(), rows.count() == 0)),
-            Input::Stored(..) => None,
-        };
+        let held = |name: &String| self.inputs.get(name)?.held().map(|rows| (rows.schema.clone(), rows.count() == 0));
         let shape = references.iter().map(held).collect::<Option<_>>().map(|tables| (sql.to_owned(), tables));
         if let Some(shape) = &shape {
             let mut tables = HashMap::new();
@@ -330,7 +265,7 @@ impl Workspace {
     fn register(&mut self, name: &str, provider: Arc<dyn TableProvider>, input: Input) -> Result<()> {
         self.session.deregister_table(TableReference::bare(name))?;
         self.session.register_table(TableReference::bare(name), provider)?;
-        self.inputs.insert(name.to_owned(), input);
+        Arc::make_mut(&mut self.inputs).insert(name.to_owned(), input);
         Ok(())
     }
 }

@@ -1,10 +1,9 @@
 //! The few functions that the SQL needs and DataFusion lacks. Each is NULL if an argument is, unless it says otherwise.
 
-use std::fmt::Write;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
-use arrow::array::{Array, ArrayRef, AsArray, Float64Array, Int64Array, StringViewBuilder};
+use arrow::array::{Array, ArrayRef, AsArray, Float64Array, Int64Array, StringViewArray, make_view};
 use arrow::compute::cast;
 use arrow::datatypes::{DataType, Float64Type, Int64Type};
 use datafusion::error::Result;
@@ -78,45 +77,58 @@ impl ScalarUDFImpl for Function {
 /// A hash of the arguments that is the same in every release. NULL is a value like any other.
 fn hash_key(args: &[ArrayRef]) -> Result<ArrayRef> {
     let mut hashes = vec![0u64; args[0].len()];
-    let mix = |hash: &mut u64, bytes: Option<&[u8]>| {
-        *hash = bytes.map_or(hash.rotate_left(7).wrapping_add(1), |bytes| xxh3_64_with_seed(bytes, *hash));
-    };
     for arg in args {
-        if arg.data_type().is_floating() {
-            let numbers = cast(arg, &DataType::Float64)?;
-            let numbers = numbers.as_primitive::<Float64Type>().iter().map(|number| number.map(f64::to_le_bytes));
-            hashes.iter_mut().zip(numbers).for_each(|(hash, bytes)| mix(hash, bytes.as_ref().map(|bytes| &bytes[..])));
-        } else if arg.data_type().is_string() {
+        if arg.data_type().is_string() {
             let texts = cast(arg, &DataType::Utf8View)?;
-            hashes.iter_mut().zip(texts.as_string_view()).for_each(|(hash, text)| mix(hash, text.map(str::as_bytes)));
+            let texts = texts.as_string_view();
+            mix(&mut hashes, arg, texts.views(), |row| texts.value(row));
         } else {
-            let numbers = cast(arg, &DataType::Int64)?;
-            let numbers = numbers.as_primitive::<Int64Type>().iter().map(|number| number.map(i64::to_le_bytes));
-            hashes.iter_mut().zip(numbers).for_each(|(hash, bytes)| mix(hash, bytes.as_ref().map(|bytes| &bytes[..])));
+            let kind = if arg.data_type().is_floating() { DataType::Float64 } else { DataType::Int64 };
+            let numbers = cast(arg, &kind)?;
+            let data = numbers.to_data();
+            let bits = data.buffer::<u64>(0);
+            mix(&mut hashes, &numbers, bits, |row| bits[row].to_le_bytes());
         }
     }
     Ok(Arc::new(Int64Array::from_iter_values(hashes.into_iter().map(|hash| hash as i64))))
 }
 
+/// Mixes a column into each row's hash. Rows whose `marks` are equal have equal values, and neighbours often do.
+fn mix<M: Copy + Eq, B: AsRef<[u8]>>(hashes: &mut [u64], column: &ArrayRef, marks: &[M], bytes: impl Fn(usize) -> B) {
+    let (nulls, mut last, mut mixed) = (column.nulls(), None, 0);
+    for (row, (hash, &mark)) in hashes.iter_mut().zip(marks).enumerate() {
+        if nulls.is_some_and(|nulls| nulls.is_null(row)) {
+            *hash = hash.rotate_left(7).wrapping_add(1);
+            continue;
+        }
+        if last != Some((*hash, mark)) {
+            (last, mixed) = (Some((*hash, mark)), xxh3_64_with_seed(bytes(row).as_ref(), *hash));
+        }
+        *hash = mixed;
+    }
+}
+
 /// A key as sixteen hexadecimal digits, which no spreadsheet or JSON reader rounds.
 fn hex_id(args: &[ArrayRef]) -> Result<ArrayRef> {
     let keys = cast(&args[0], &DataType::Int64)?;
-    let mut ids = StringViewBuilder::with_capacity(keys.len());
-    let digits =
-        |key: i64| -> [u8; 16] { std::array::from_fn(|at| b"0123456789abcdef"[(key >> (60 - 4 * at)) as usize & 15]) };
-    for key in keys.as_primitive::<Int64Type>() {
-        ids.append_option(key.map(digits).as_ref().and_then(|digits| std::str::from_utf8(digits).ok()));
+    let keys = keys.as_primitive::<Int64Type>();
+    let (mut digits, mut views) = (Vec::with_capacity(16 * keys.len()), Vec::with_capacity(keys.len()));
+    for run in keys.values().chunk_by(i64::eq) {
+        let id: [u8; 16] = std::array::from_fn(|at| b"0123456789abcdef"[(run[0] >> (60 - 4 * at)) as usize & 15]);
+        views.resize(views.len() + run.len(), make_view(&id, 0, digits.len() as u32));
+        digits.extend_from_slice(&id);
     }
-    Ok(Arc::new(ids.finish()))
+    Ok(Arc::new(StringViewArray::try_new(views.into(), vec![digits.into()], keys.nulls().cloned())?))
 }
 
 /// How many decimals a number was written with. Twelve digits are kept, so that a change of unit adds none.
 fn decimals(value: f64) -> f64 {
-    let mut text = String::with_capacity(24);
-    write!(text, "{:.11e}", value.abs()).ok();
-    let (digits, exponent) = text.split_once('e').unwrap_or_default();
-    let fraction = digits.get(2..).unwrap_or_default().trim_end_matches('0').len();
-    (fraction as f64 - exponent.parse().unwrap_or(0.0)).max(0.0)
+    let mut decimals = 11 - value.abs().log10().floor().max(-290.0) as i32;
+    let mut digits = (value.abs() * 10f64.powi(decimals)).round() as u64;
+    while decimals > 0 && digits.is_multiple_of(10) {
+        (digits, decimals) = (digits / 10, decimals - 1);
+    }
+    decimals.max(0).into()
 }
 
 /// `percentile(list, 0.95)`, interpolated linearly as NumPy does. DataFusion's own rounds the weight.
@@ -150,9 +162,20 @@ fn floats<const N: usize>(args: &[ArrayRef], function: impl Fn([f64; N]) -> Opti
 mod tests {
     #[test]
     fn decimals_are_those_written() {
-        for (value, expected) in
-            [(12.5, 1.0), (300.0, 0.0), (0.0017, 4.0), (0.297 * 1000.0, 0.0), (0.0, 0.0), (-1.25, 2.0)]
-        {
+        for (value, expected) in [
+            (12.5, 1.0),
+            (300.0, 0.0),
+            (0.0017, 4.0),
+            (0.297 * 1000.0, 0.0),
+            (0.0, 0.0),
+            (-1.25, 2.0),
+            (1000.0, 0.0),
+            (0.001, 3.0),
+            (0.1 + 0.2, 1.0),
+            (1.0 / 3.0, 12.0),
+            (1e20, 0.0),
+            (2.5e-9, 10.0),
+        ] {
             assert_eq!(super::decimals(value), expected, "{value}");
         }
     }

@@ -1,7 +1,9 @@
 //! DataFusion as inferlake sets it up: its settings, its memory and the functions that SQL lacks.
 
+mod coalesce;
 mod functions;
 mod pareto;
+
 mod rows;
 
 use std::sync::Arc;
@@ -13,6 +15,7 @@ use datafusion::prelude::{SQLOptions, SessionConfig, SessionContext};
 
 pub use functions::functions;
 pub use pareto::is_undominated;
+
 pub use rows::Rows;
 
 pub const BATCH_ROWS: usize = 8192;
@@ -45,10 +48,29 @@ pub fn config(partitions: usize) -> SessionConfig {
 }
 
 pub fn session(resources: &Resources, partitions: usize) -> SessionContext {
-    let session = SessionContext::new_with_config_rt(config(partitions), resources.runtime.clone());
+    session_with(resources, config(partitions))
+}
+
+/// A session that is quicker for the built-in SQL, but does not suit all.
+pub fn session_for_built_in(resources: &Resources, partitions: usize) -> SessionContext {
+    let mut config = config(partitions);
+    // The built-in SQL is written so that one pass finds what there is to find.
+    config.options_mut().optimizer.max_passes = 1;
+    config.options_mut().optimizer.enable_round_robin_repartition = false;
+    let session = session_with(resources, config);
+    session.register_udf(coalesce::eager_coalesce());
+    session
+}
+
+fn session_with(resources: &Resources, config: SessionConfig) -> SessionContext {
+    let session = SessionContext::new_with_config_rt(config, resources.runtime.clone());
+    register_functions(&session);
+    session
+}
+
+pub fn register_functions(session: &SessionContext) {
     functions().into_iter().for_each(|function| session.register_udf(function));
     session.register_udwf(is_undominated());
-    session
 }
 
 /// Allows queries only, so that a user's SQL changes neither the lake nor any other file.

@@ -4,16 +4,24 @@ use std::collections::HashMap;
 use std::fs::{File, Metadata};
 use std::io::{self, ErrorKind, Read};
 use std::os::unix::fs::MetadataExt;
+use std::panic::resume_unwind;
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
 
 use anyhow::{Result, anyhow};
+use arrow::datatypes::ToByteSlice;
 use bytes::Bytes;
 use chrono::DateTime;
 use globset::GlobSet;
-use walkdir::WalkDir;
+use walkdir::{DirEntry, WalkDir};
 
+use crate::engine::cores;
 use crate::schema::manifest::is_litter;
 use crate::store::Object;
+use crate::text::digest;
+
+const ENTRIES_AT_ONCE: usize = 256;
+const MOST_THREADS: usize = 8;
 
 pub struct Folder {
     root: PathBuf,
@@ -24,65 +32,81 @@ pub struct Folder {
 impl Folder {
     /// Lists the files below `root`. A folder that cannot be read is an error, unless it is excluded.
     pub fn list(root: PathBuf, exclude: &GlobSet) -> Result<(Self, Vec<Object>)> {
-        let (mut renamed, mut objects) = (HashMap::new(), Vec::new());
         let walk = WalkDir::new(&root).follow_links(true).into_iter();
-        for entry in walk.filter_entry(|entry| entry.depth() == 0 || !is_litter(&entry.file_name().to_string_lossy())) {
-            let (entry, metadata) = match entry.and_then(|entry| entry.metadata().map(|metadata| (entry, metadata))) {
-                Ok(found) => found,
-                Err(error) => {
-                    let path = error.path().unwrap_or(&root);
-                    // A link may lead nowhere or in a circle, and a file may go while it is listed.
-                    let cause = error.io_error().filter(|cause| cause.kind() != ErrorKind::NotFound);
-                    let is_wanted =
-                        !path.ends_with("lost+found") && !exclude.is_match(path.strip_prefix(&root).unwrap_or(path));
-                    match cause {
-                        Some(cause) if is_wanted => return Err(failure("list", path, cause)),
-                        _ => continue,
-                    }
-                }
-            };
-            if metadata.is_file() {
-                let name = match entry.depth() {
-                    0 => entry.file_name(),
-                    _ => entry.path().strip_prefix(&root)?.as_os_str(),
-                };
-                let path = name.to_string_lossy().into_owned();
-                if entry.depth() == 0 || name.to_str().is_none() {
-                    renamed.insert(path.clone(), entry.path().to_owned());
-                }
-                objects.push(object(path, &metadata));
-            }
+        let walk = walk.filter_entry(|entry| entry.depth() == 0 || !is_litter(&entry.file_name().to_string_lossy()));
+        // Asking for a file's size and times takes longer than finding it, so threads take turns at the walk.
+        let walk = Mutex::new(walk);
+        let take =
+            || Vec::from_iter(walk.lock().unwrap_or_else(PoisonError::into_inner).by_ref().take(ENTRIES_AT_ONCE));
+        let list = || {
+            let entries = std::iter::repeat_with(take).take_while(|entries| !entries.is_empty()).flatten();
+            entries.filter_map(|entry| describe(entry, &root, exclude).transpose()).collect::<Result<Vec<_>>>()
+        };
+        let parts: Result<Vec<_>> = std::thread::scope(|scope| {
+            let threads: Vec<_> = (0..cores().min(MOST_THREADS)).map(|_| scope.spawn(list)).collect();
+            threads.into_iter().map(|thread| thread.join().unwrap_or_else(|panic| resume_unwind(panic))).collect()
+        });
+        let (mut renamed, mut objects) = (HashMap::new(), Vec::new());
+        for (object, place) in parts?.into_iter().flatten() {
+            renamed.extend(place.map(|place| (object.path.clone(), place)));
+            objects.push(object);
         }
         Ok((Self { root, renamed }, objects))
     }
 
     /// Blocks, since the thread that parses a local file also reads it.
-    pub fn read(&self, path: &str) -> Result<Option<(Object, Bytes)>> {
-        let place = self.renamed.get(path).cloned().unwrap_or_else(|| self.root.join(path));
+    pub fn read(&self, listed: &Object) -> Result<Option<Bytes>> {
+        let place = self.renamed.get(&listed.path).cloned().unwrap_or_else(|| self.root.join(&listed.path));
         let read = File::open(&place).and_then(|mut file| {
-            // Taken first, so that a write during the read shows as a change to the next run.
-            let metadata = file.metadata()?;
-            let mut bytes = Vec::new();
-            file.read_to_end(&mut bytes)?;
-            Ok((object(path.to_owned(), &metadata), Bytes::from(bytes)))
+            // A small file that ends where the listing said takes one call.
+            let mut bytes = Vec::with_capacity(listed.size as usize + 1);
+            bytes.resize(bytes.capacity().min(1 << 16), 0);
+            let length = file.read(&mut bytes)?;
+            let is_whole = length < bytes.len() && length as u64 == listed.size;
+            bytes.truncate(length);
+            if !is_whole {
+                file.read_to_end(&mut bytes)?;
+            }
+            Ok(bytes.into())
         });
         match read {
-            Ok(found) => Ok(Some(found)),
+            Ok(bytes) => Ok(Some(bytes)),
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
             Err(error) => Err(failure("read", &place, &error)),
         }
     }
 }
 
+/// The object for a file, and its place if that is not its path below `root`.
+fn describe(
+    entry: walkdir::Result<DirEntry>,
+    root: &Path,
+    exclude: &GlobSet,
+) -> Result<Option<(Object, Option<PathBuf>)>> {
+    let (entry, metadata) = match entry.and_then(|entry| entry.metadata().map(|metadata| (entry, metadata))) {
+        Ok((_, metadata)) if !metadata.is_file() => return Ok(None),
+        Ok(found) => found,
+        Err(error) => {
+            let path = error.path().unwrap_or(root);
+            let is_wanted = !path.ends_with("lost+found") && !exclude.is_match(path.strip_prefix(root).unwrap_or(path));
+            // A link may lead nowhere or in a circle, and a file may go while it is listed.
+            let cause = error.io_error().filter(|cause| is_wanted && cause.kind() != ErrorKind::NotFound);
+            return cause.map_or(Ok(None), |cause| Err(failure("list", path, cause)));
+        }
+    };
+    let name = if entry.depth() == 0 { entry.file_name() } else { entry.path().strip_prefix(root)?.as_os_str() };
+    let place = (entry.depth() == 0 || name.to_str().is_none()).then(|| entry.path().to_owned());
+    Ok(Some((object(name.to_string_lossy().into_owned(), &metadata), place)))
+}
+
 /// The tag has the time of the last change of any kind, since `cp -p` and `rsync -t` set the modification time.
 fn object(path: String, metadata: &Metadata) -> Object {
-    let (inode, size) = (metadata.ino(), metadata.len());
     let times = [metadata.mtime(), metadata.mtime_nsec(), metadata.ctime(), metadata.ctime_nsec()];
     Object {
         path,
-        size,
+        size: metadata.len(),
         modified: DateTime::from_timestamp(metadata.mtime(), 0).unwrap_or_default(),
-        tag: Some(format!("{inode} {size} {times:?}")),
+        tag: Some(digest([[metadata.ino(), metadata.len()].to_byte_slice(), times.to_byte_slice()].concat())),
     }
 }
 

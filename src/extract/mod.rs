@@ -2,7 +2,7 @@
 
 mod folder;
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashSet};
 
 use anyhow::{Result, anyhow, bail};
 use bytes::Bytes;
@@ -21,8 +21,8 @@ pub struct Listing {
     place: Place,
     include: Option<GlobSet>,
     exclude: GlobSet,
-    /// By path. Includes those that the patterns leave out, since one may give context to another.
-    pub objects: BTreeMap<String, Object>,
+    /// In order of path. Includes those that the patterns leave out, since one may give context to another.
+    pub objects: Vec<Object>,
 }
 
 enum Place {
@@ -63,7 +63,7 @@ impl Listing {
         });
         let lakes: BTreeSet<String> = marked.map(str::to_owned).chain(location.path_to(lake)).collect();
         objects.retain(|object| !is_litter(&object.path) && !lakes.iter().any(|lake| object.path.starts_with(lake)));
-        let objects = objects.into_iter().map(|object| (object.path.clone(), object)).collect();
+        objects.sort_unstable_by(|a, b| a.path.cmp(&b.path));
         let include = (!source.include.is_empty()).then_some(include);
         Ok(Self { location: location.clone(), place, include, exclude, objects })
     }
@@ -73,19 +73,26 @@ impl Listing {
         self.include.as_ref().is_none_or(|include| include.is_match(path)) && !self.exclude.is_match(path)
     }
 
+    /// Where an object is in `objects`.
+    pub fn find(&self, path: &str) -> Option<usize> {
+        self.objects.binary_search_by(|object| object.path.as_str().cmp(path)).ok()
+    }
+
     pub fn is_local(&self) -> bool {
         matches!(self.place, Place::Local(_))
     }
 
-    /// The object as it is now, which may be newer than its listing.
-    pub async fn fetch(&self, path: &str) -> Result<(Object, Bytes)> {
+    /// A listed object's bytes. A remote one is described as it is now. A local one keeps its listed tag, which
+    /// never comes back once the file has changed, so the next run reads a file that changed meanwhile again.
+    pub async fn fetch(&self, listed: &Object) -> Result<(Object, Bytes)> {
+        let path = listed.path.as_str();
         let (fetched, place) = match &self.place {
-            Place::Local(folder) => (folder.read(path)?, path),
+            Place::Local(folder) => (folder.read(listed)?.map(|bytes| (listed.clone(), bytes)), path),
             Place::File(store) => (store.fetch("").await?, ""),
             Place::Prefix(store) => {
                 // What a console creates for an empty folder is listed without its slash, and so is not found.
-                let empty = || self.objects.get(path).filter(|listed| listed.size == 0).cloned();
-                (store.fetch(path).await?.or_else(|| Some((empty()?, Bytes::new()))), path)
+                let empty = || (listed.size == 0).then(|| (listed.clone(), Bytes::new()));
+                (store.fetch(path).await?.or_else(empty), path)
             }
         };
         fetched.ok_or_else(|| {

@@ -6,12 +6,13 @@ mod scan;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use arrow::array::{RecordBatch, StringViewArray};
 use bytes::Bytes;
 use chrono::{DateTime, Utc};
 use datafusion::common::TableReference;
 use datafusion::prelude::SessionContext;
+use futures::{TryStreamExt, stream};
 use parquet::arrow::arrow_reader::{ArrowReaderOptions, ParquetRecordBatchReaderBuilder};
 use serde::{Deserialize, Serialize};
 
@@ -22,7 +23,7 @@ use crate::engine::{self, BATCH_ROWS};
 use crate::error::usage;
 use crate::pipeline::Pipeline;
 use crate::schema::{self, MONTH};
-use crate::store::Store;
+use crate::store::{CONCURRENT_REQUESTS, Store};
 
 /// An empty file, written before anything else, that tells an unfinished lake from someone's folder.
 pub const MARKER: &str = "_inferlake";
@@ -43,9 +44,12 @@ pub struct LastRun {
     pub listing: String,
     /// Objects whose version moved on since the commit although their bytes did not, as `source/object`.
     pub touched: BTreeMap<String, String>,
-    /// For each file under `current/`, its entity tag and the hash of the file that it copies.
-    pub mirrored: BTreeMap<String, (String, String)>,
+    pub mirrored: Mirrored,
 }
+
+/// For each file under `current/`, its tag and the hash of what it holds. A tag that still matches proves the
+/// content, whichever run wrote the record.
+pub type Mirrored = BTreeMap<String, (String, String)>;
 
 impl Lake {
     pub fn new(store: Store) -> Self {
@@ -98,11 +102,13 @@ impl Lake {
         };
         let missing = || usage!("{} has no version {version}. Its versions are 1 to {}.", self.store, newest.version);
         let commit = self.commit(version).await?.ok_or_else(missing)?;
-        for file in commit.files() {
-            if self.store.head(&file.path).await?.is_none() {
-                bail!("version {version} was vacuumed: {} is gone. `inferlake status` lists the versions.", file.path);
-            }
-        }
+        let exists = |path: String| async move {
+            let is_there = self.store.head(&path).await?.is_some();
+            ensure!(is_there, "version {version} was vacuumed: {path} is gone. Name a newer version.");
+            Ok(())
+        };
+        let paths: Vec<_> = commit.files().map(|file| Ok(file.path.clone())).collect();
+        stream::iter(paths).try_for_each_concurrent(CONCURRENT_REQUESTS, exists).await?;
         Ok(Snapshot { lake: self.clone(), commit })
     }
 

@@ -4,7 +4,7 @@ use anyhow::Result;
 use bytes::Bytes;
 
 use super::document::{Content, Value};
-use super::reader::Fates;
+use super::reader::{EMPTY, Fates, NEVER_STORED, NOT_STORED};
 use super::vocabulary::{Meaning, VOCABULARY};
 use super::{Chunk, Finding, Input, Normalizer, Rules};
 use crate::schema::manifest::Entry;
@@ -71,12 +71,12 @@ impl<'a> Leaves<'a> {
 
 fn example(value: Value, path: &str, fate: &str) -> String {
     // People paste this output into tickets, so it shows no more text than the lake would hold.
-    let most_words = if fate.starts_with("empty") { 3 } else { 8 };
+    let most_words = if fate.starts_with(EMPTY) { 3 } else { 8 };
     let is_withheld = |text: &str| {
-        VOCABULARY.is_prose(path) || fate.starts_with("not stored") || text.split_whitespace().count() > most_words
+        VOCABULARY.is_prose(path) || fate.starts_with(NOT_STORED) || text.split_whitespace().count() > most_words
     };
     match value.content() {
-        _ if fate == "never stored" || VOCABULARY.meaning(path) == Meaning::Private => "***".to_owned(),
+        _ if fate == NEVER_STORED || VOCABULARY.meaning(path) == Meaning::Private => "***".to_owned(),
         Content::Text(text) if value.number().is_none() && is_withheld(text) => "…".to_owned(),
         Content::Text(text) => crate::secrets::scrub(&crate::text::plain(text)).chars().take(LONGEST_EXAMPLE).collect(),
         Content::Number(number) => number.to_string(),

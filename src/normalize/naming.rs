@@ -1,9 +1,10 @@
 //! Applies the catalog's names to base rows: hardware ids, model aliases, and hardware that only the path names.
 
-use std::sync::{Arc, LazyLock};
+use std::sync::LazyLock;
 
 use anyhow::Result;
-use arrow::array::{AsArray, RecordBatch, StringViewBuilder};
+use arrow::array::{Array, AsArray, RecordBatch, StringViewArray, UInt32Array};
+use arrow::compute::take;
 use foldhash::HashMap;
 use regex::Regex;
 
@@ -20,16 +21,29 @@ pub fn apply(batch: &RecordBatch, names: &Names) -> Result<RecordBatch> {
     let Ok(indices) = COLS.iter().map(|col| batch.schema().index_of(col.name())).collect::<Result<Vec<_>, _>>() else {
         return Ok(batch.clone());
     };
-    let mut read: Vec<_> = indices.iter().map(|&index| batch.column(index).as_string_view().iter()).collect();
-    let mut written = COLS.map(|_| StringViewBuilder::with_capacity(batch.num_rows()));
-    let mut known: HashMap<Row<&str>, Row<String>> = HashMap::default();
-    for _ in 0..batch.num_rows() {
-        let row: Row<&str> = std::array::from_fn(|at| read[at].next().flatten());
-        let named = known.entry(row).or_insert_with(|| name(row, names));
-        written.iter_mut().zip(named).for_each(|(column, text)| column.append_option(text.as_deref()));
-    }
+    let read: Vec<_> = indices.iter().map(|&index| batch.column(index).as_string_view()).collect();
+    let text = |at: usize, row: usize| read[at].is_valid(row).then(|| read[at].value(row));
+    let is_repeat = |row: usize| {
+        let is_same = |texts: &&StringViewArray| {
+            texts.views()[row] == texts.views()[row - 1] && texts.is_valid(row) == texts.is_valid(row - 1)
+        };
+        row > 0 && read.iter().all(is_same)
+    };
+    // Each distinct row is named once, and `places` says which each row is.
+    let (mut named, mut known, mut place) = (Vec::new(), HashMap::default(), 0);
+    let places = UInt32Array::from_iter_values((0..batch.num_rows()).map(|row| {
+        if !is_repeat(row) {
+            place = *known.entry(std::array::from_fn(|at| text(at, row))).or_insert_with_key(|&row: &Row<&str>| {
+                named.push(name(row, names));
+                named.len() as u32 - 1
+            });
+        }
+        place
+    }));
     let mut columns = batch.columns().to_vec();
-    indices.into_iter().zip(written).for_each(|(index, mut column)| columns[index] = Arc::new(column.finish()));
+    for (at, index) in indices.into_iter().enumerate() {
+        columns[index] = take(&StringViewArray::from_iter(named.iter().map(|row| row[at].as_deref())), &places, None)?;
+    }
     Ok(RecordBatch::try_new(batch.schema(), columns)?)
 }
 
@@ -64,8 +78,7 @@ struct Mention<'a> {
 }
 
 fn mentions<'a>(segment: &str, names: &'a Names) -> Vec<Mention<'a>> {
-    static COUNTED: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new("^(?:([0-9]+)x)?(.+?)(?:x([0-9]+))?$").expect("the built-in pattern is valid"));
+    static COUNTED: LazyLock<Regex> = LazyLock::new(|| crate::text::regex("^(?:([0-9]+)x)?(.+?)(?:x([0-9]+))?$"));
     let part = |words: &[&str]| {
         let text = words.join("-");
         let found = COUNTED.captures(&text)?;
@@ -87,10 +100,8 @@ fn mentions<'a>(segment: &str, names: &'a Names) -> Vec<Mention<'a>> {
 
 /// A part that the catalog lacks makes a known one in the same path doubtful.
 fn looks_like_a_part(word: &str) -> bool {
-    static PART: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new("^(?:[0-9]+x)?(?:(?:[ahbv]|g[bh]|mi)[0-9]{3}|rtx|gaudi|tpu|pcie$|nvl$)")
-            .expect("the built-in pattern is valid")
-    });
+    static PART: LazyLock<Regex> =
+        LazyLock::new(|| crate::text::regex("^(?:[0-9]+x)?(?:(?:[ahbv]|g[bh]|mi)[0-9]{3}|rtx|gaudi|tpu|pcie$|nvl$)"));
     PART.is_match(word)
 }
 

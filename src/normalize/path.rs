@@ -49,14 +49,14 @@ const FILE_WORDS: [&str; 29] = [
     "artifacts",
 ];
 
-/// Matched at the start of a slug that ends in a dash.
+/// Matched at the start of a slug that ends in a dash. Years end in 2039, or `2048_1024` would be a day.
 static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
     let tokens = r"^(?:
-        (?<date>20[0-9]{2}-?(?:0[1-9]|1[0-2])-?[0-3][0-9]) (?:[t-]?[0-9]{2}-?[0-9]{2}-?[0-9]{2}(?:\.[0-9]+)?z?|t[0-9]{2}-?[0-9]{2}z?)?
+        (?<date>20[1-3][0-9]-?(?:0[1-9]|1[0-2])-?[0-3][0-9]) (?:[t-]?[0-9]{2}-?[0-9]{2}-?[0-9]{2}(?:\.[0-9]+)?z?|t[0-9]{2}-?[0-9]{2}z?)?
       | (?:in|isl|ip|input)(?:-?len)?-?(?<isl>[0-9]+k?) -? (?:out|osl|op|output)(?:-?len)?-?(?<osl>[0-9]+k?)
       | (?<kin>[0-9]+k) -? (?<kout>[0-9]+k)
       | (?<noise> [0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12} | [0-9]{7,} | [0-9a-f]{7,}[0-9] | [0-9][0-9a-f]{7,} | [0-9a-f]{12,}
-            | 20[0-9]{2}-(?:0[1-9]|1[0-2]) | (?:np|num-prompts|seed)-?[0-9]+ | (?:request-rate|req-rate|rate|qps)-?inf | infqps
+            | 20[1-3][0-9]-(?:0[1-9]|1[0-2]) | (?:np|num-prompts|seed)-?[0-9]+ | (?:request-rate|req-rate|rate|qps)-?inf | infqps
             | (?:job|build)-?[0-9]+ | run-?[0-9]{5,} | rerun | retry
             | (?:jan(?:uary)? | feb(?:ruary)? | mar(?:ch)? | apr(?:il)? | may | june? | july? | august | sept(?:ember)?
                | oct(?:ober)? | nov(?:ember)? | december) (?:-?20[2-9][0-9])? )
@@ -66,13 +66,15 @@ static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
       | (?<count>[0-9]+)(?<unit>-?gpus?)?
       | [^-]+
     )-";
-    Regex::new(&format!("(?x){tokens}")).expect("the built-in pattern is valid")
+    crate::text::regex(&format!("(?x){tokens}"))
 });
 
 enum Role {
     Word,
-    /// A date, an id, a repeat or lengths: never part of the setup.
+    /// A date, an id or a repeat: never part of the setup.
     Noise,
+    /// Part of the setup only if the run did not take them, since it names its workload.
+    Lengths,
     /// Part of the setup only while the run's load is unknown.
     Load,
     /// Part of the setup unless the run has this value.
@@ -106,8 +108,7 @@ pub struct Path {
 impl Path {
     pub fn new(path: &str, cache: &mut Segments) -> Self {
         static DAY_FOLDERS: LazyLock<Regex> = LazyLock::new(|| {
-            Regex::new(r"(?:year=)?(20[0-9]{2})/(?:month=)?([01][0-9])/(?:day=)?([0-3][0-9])/")
-                .expect("the built-in pattern is valid")
+            crate::text::regex(r"(?:year=)?(20[1-3][0-9])/(?:month=)?([01][0-9])/(?:day=)?([0-3][0-9])/")
         });
         if cache.0.len() > 100_000 {
             cache.0.clear();
@@ -118,11 +119,15 @@ impl Path {
         };
         let segments: Vec<Rc<Segment>> = DAY_FOLDERS.replace(path, "$1-$2-$3/").split('/').map(&mut segment).collect();
         let found = || segments.iter().flat_map(|segment| &segment.hints);
-        let differs = |col: Col| found().any(|a| a.0 == col && found().any(|b| b.0 == col && b.1 != a.1));
+        let differs = |col: Col| {
+            let mut own = found().filter(|hint| hint.0 == col);
+            own.next().is_some_and(|first| own.any(|hint| hint != first))
+        };
+        let (dates_differ, lengths_differ) = (differs(Col::Date), differs(Col::Isl) || differs(Col::Osl));
         let is_sole = |(col, _): &&(Col, Cell)| match col {
-            Col::Round => true,
-            Col::Isl | Col::Osl => !differs(Col::Isl) && !differs(Col::Osl),
-            _ => !differs(*col),
+            Col::Date => !dates_differ,
+            Col::Isl | Col::Osl => !lengths_differ,
+            _ => true,
         };
         // The first hint for a column wins: a pair over the rest, and the deepest of each.
         let pairs = segments.iter().flat_map(|segment| &segment.pairs);
@@ -152,6 +157,7 @@ impl Path {
                 let is_kept = match &token.role {
                     Role::Word => true,
                     Role::Noise => false,
+                    Role::Lengths => !record.has(Col::Isl) && !record.has(Col::Osl),
                     Role::Load => !record.has_load(),
                     Role::Says(col, cell) => record.cell(*col).as_ref() != Some(cell),
                 };
@@ -217,9 +223,8 @@ impl Segment {
         let cells =
             col.filter(|col| col.is_dimension()).and_then(|col| values::cells(col, &value, Style::default()).ok());
         let role = match (col, cells.as_deref()) {
-            (Some(Col::RequestsTotal), _) | (_, Some([] | [(Col::Date | Col::Round | Col::Isl | Col::Osl, _), ..])) => {
-                Role::Noise
-            }
+            (Some(Col::RequestsTotal), _) | (_, Some([] | [(Col::Date | Col::Round, _), ..])) => Role::Noise,
+            (_, Some([(Col::Isl | Col::Osl, _), ..])) => Role::Lengths,
             (_, Some([(col, cell), ..])) => Role::Says(*col, cell.clone()),
             _ => return self.words(&format!("{key}-{value}")),
         };
@@ -244,7 +249,7 @@ impl Segment {
             } else if let Some((isl, osl)) = group("isl").zip(group("osl")).or(group("kin").zip(group("kout"))) {
                 hint(Col::Isl, isl);
                 hint(Col::Osl, osl);
-                Role::Noise
+                Role::Lengths
             } else if let Some(round) = group("round").filter(|_| !(follows_deepseek && text == "r1")) {
                 hint(Col::Round, round);
                 Role::Noise

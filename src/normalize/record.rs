@@ -1,10 +1,11 @@
 //! One row of any base table while it is being read.
 
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 
-use super::values::Cell;
+use super::values::{Cell, checked};
 use crate::schema::base::Col;
 
 /// How a run may be combined with others.
@@ -29,7 +30,7 @@ pub enum Json {
     List(Vec<Json>),
 }
 
-fn text<S: serde::Serializer>(text: &Rc<str>, serializer: S) -> Result<S::Ok, S::Error> {
+fn text<S: Serializer>(text: &Rc<str>, serializer: S) -> Result<S::Ok, S::Error> {
     serializer.serialize_str(text)
 }
 
@@ -69,6 +70,11 @@ impl Record {
     }
 
     #[inline]
+    pub fn shared_text(&self, col: Col) -> Option<&Rc<str>> {
+        self.texts[col as usize].as_ref()
+    }
+
+    #[inline]
     pub fn number(&self, col: Col) -> Option<f64> {
         Some(self.numbers[col as usize - Col::TEXTS]).filter(|number| !number.is_nan())
     }
@@ -91,6 +97,20 @@ impl Record {
     #[inline]
     pub fn set(&mut self, col: Col, number: impl Into<Option<f64>>) {
         self.numbers[col as usize - Col::TEXTS] = number.into().filter(|number| number.is_finite()).unwrap_or(f64::NAN);
+    }
+
+    /// `scale` is what the number was multiplied by. That of a latency tells later how finely it was rounded.
+    #[inline]
+    pub fn set_scaled(&mut self, col: Col, number: Option<f64>, scale: Option<f64>) {
+        self.set(col, number);
+        if col.is_latency() {
+            self.set(Col::LatencyScale, scale);
+        }
+    }
+
+    /// For a number that was worked out rather than read. An impossible one leaves the cell empty.
+    pub fn set_checked(&mut self, col: Col, number: Option<f64>) {
+        self.set(col, number.and_then(|number| checked(col, number, Some(1.0)).ok()?));
     }
 
     pub fn set_text(&mut self, col: Col, text: impl Into<Rc<str>>) {
@@ -147,19 +167,42 @@ impl Record {
     }
 }
 
-/// Fields as a JSON object with sorted keys. Of two with one name, the later is kept.
-pub fn json_object(fields: &mut Fields, json: &mut Vec<u8>) -> Option<Rc<str>> {
-    if fields.is_empty() {
-        return None;
+/// Writes fields as JSON. The row before often has the same names, or even values, so the last answer is kept.
+#[derive(Default)]
+pub struct JsonWriter {
+    fields: Fields,
+    /// The place of each field to write, and what precedes its value.
+    order: Vec<(usize, String)>,
+    json: Vec<u8>,
+    object: Option<Rc<str>>,
+}
+
+impl JsonWriter {
+    /// An object with sorted keys. Of two fields with one name, the later is kept.
+    pub fn object(&mut self, fields: Fields) -> Option<Rc<str>> {
+        if fields.is_empty() {
+            return None;
+        }
+        let pairs = || fields.iter().zip(&self.fields);
+        if fields.len() != self.fields.len() || !pairs().all(|(new, old)| Rc::ptr_eq(&new.0, &old.0) || new.0 == old.0)
+        {
+            let places: BTreeMap<&str, usize> = (0..fields.len()).fold(BTreeMap::new(), |mut places, at| {
+                places.insert(&fields[at].0, at);
+                places
+            });
+            let key = |(name, at)| (at, format!("{}:", serde_json::Value::from(name)));
+            self.order = places.into_iter().map(key).collect();
+        } else if pairs().all(|(new, old)| new.1 == old.1) {
+            return self.object.clone();
+        }
+        self.json.clear();
+        for (at, key) in &self.order {
+            self.json.push(if self.json.is_empty() { b'{' } else { b',' });
+            self.json.extend_from_slice(key.as_bytes());
+            serde_json::to_writer(&mut self.json, &fields[*at].1).ok()?;
+        }
+        self.json.push(b'}');
+        (self.object, self.fields) = (std::str::from_utf8(&self.json).ok().map(Rc::from), fields);
+        self.object.clone()
     }
-    fields.reverse();
-    fields.sort_by(|a, b| a.0.cmp(&b.0));
-    fields.dedup_by(|a, b| a.0 == b.0);
-    json.clear();
-    serde::Serializer::collect_map(
-        &mut serde_json::Serializer::new(&mut *json),
-        fields.iter().map(|(name, value)| (&**name, value)),
-    )
-    .ok()?;
-    std::str::from_utf8(json).ok().map(Rc::from)
 }

@@ -7,9 +7,10 @@ use std::sync::Arc;
 use anyhow::Result;
 use arrow::array::{
     ArrayBuilder, ArrayRef, BooleanArray, Date32Array, Float64Array, Int64Array, RecordBatch, StringViewBuilder,
-    new_null_array,
+    UInt16Array, new_null_array,
 };
 use arrow::buffer::{BooleanBuffer, NullBuffer};
+use arrow::compute::take;
 use arrow::datatypes::DataType;
 
 use super::record::Record;
@@ -39,13 +40,21 @@ pub struct Rows {
     full: Vec<Result<Chunk>>,
 }
 
-/// Most columns of most formats are empty, so a column is only padded up to the row that next has a value.
+/// Most columns of most formats are empty, so a column gets its room with its first value.
 struct Builder {
     base: Base,
     month: Option<Rc<str>>,
     keys: Vec<Keys>,
-    texts: Vec<(Col, Option<StringViewBuilder>)>,
+    texts: Vec<(Col, Option<Texts>)>,
     numbers: Vec<(Col, Vec<f64>)>,
+}
+
+/// A text that the row before has too is stored once. Equal views also tell later stages of the repeat at a glance.
+struct Texts {
+    distinct: StringViewBuilder,
+    last: Option<Rc<str>>,
+    /// For each row, its place in `distinct`, which starts with NULL.
+    places: Vec<u16>,
 }
 
 impl Rows {
@@ -91,17 +100,16 @@ impl Builder {
         let row = self.keys.len();
         self.keys.push(keys);
         for (col, texts) in &mut self.texts {
-            if let Some(text) = record.text(*col) {
-                let texts = texts.get_or_insert_with(StringViewBuilder::new);
-                (texts.len()..row).for_each(|_| texts.append_null());
-                texts.append_value(text);
+            if let Some(text) = record.shared_text(*col) {
+                texts.get_or_insert_with(Texts::new).set(row, text);
             }
         }
         for (col, numbers) in &mut self.numbers {
             if let Some(number) = record.number(*col) {
-                numbers.reserve(BATCH_ROWS - numbers.len());
-                numbers.resize(row, f64::NAN);
-                numbers.push(number);
+                if numbers.is_empty() {
+                    numbers.resize(BATCH_ROWS, f64::NAN);
+                }
+                numbers[row] = number;
             }
         }
     }
@@ -112,12 +120,11 @@ impl Builder {
             |key: fn(&Keys) -> i64| Arc::new(Int64Array::from_iter_values(self.keys.iter().map(key))) as ArrayRef;
         let mut arrays =
             HashMap::from([(Col::ArtifactKey, keys(|keys| keys.artifact)), (Col::RunKey, keys(|keys| keys.run))]);
-        for (col, mut texts) in self.texts.into_iter().filter_map(|(col, texts)| Some((col, texts?))) {
-            (texts.len()..rows).for_each(|_| texts.append_null());
-            arrays.insert(col, Arc::new(texts.finish()));
+        for (col, texts) in self.texts.into_iter().filter_map(|(col, texts)| Some((col, texts?))) {
+            arrays.insert(col, texts.finish(rows)?);
         }
         for (col, mut numbers) in self.numbers.into_iter().filter(|(_, numbers)| !numbers.is_empty()) {
-            numbers.resize(rows, f64::NAN);
+            numbers.truncate(rows);
             arrays.insert(col, array(col.kind(), numbers));
         }
         let mut empty: HashMap<DataType, ArrayRef> = HashMap::new();
@@ -126,6 +133,28 @@ impl Builder {
         let columns = self.base.cols().into_iter().map(|col| arrays.remove(&col).unwrap_or_else(|| nulls(col.kind())));
         let batch = RecordBatch::try_new(schema::arrow_schema(&self.base.columns()), columns.collect())?;
         Ok(Chunk { base: self.base, month: self.month.map(|month| month.to_string()), batch })
+    }
+}
+
+impl Texts {
+    fn new() -> Self {
+        let mut distinct = StringViewBuilder::new();
+        distinct.append_null();
+        Self { distinct, last: None, places: vec![0; BATCH_ROWS] }
+    }
+
+    #[inline]
+    fn set(&mut self, row: usize, text: &Rc<str>) {
+        if !self.last.as_ref().is_some_and(|last| Rc::ptr_eq(last, text) || last == text) {
+            self.distinct.append_value(text);
+            self.last = Some(text.clone());
+        }
+        self.places[row] = self.distinct.len() as u16 - 1;
+    }
+
+    fn finish(mut self, rows: usize) -> Result<ArrayRef> {
+        self.places.truncate(rows);
+        Ok(take(&self.distinct.finish(), &UInt16Array::from(self.places), None)?)
     }
 }
 

@@ -46,10 +46,11 @@ pub fn parse(name: &str, bytes: &[u8], knows: Knows, document: &mut Document) ->
 
     let decoded = decoded.trim_start_matches('\u{feff}');
     let opening: String = text.chars().filter(|c| !c.is_whitespace()).take(2).collect();
-    let looks_like_json = ["{\"", "[{"].contains(&&*opening) && !is(&YAML) && !is(&NEVER_RESULTS[1..]);
+    let looks_like_json =
+        ["{\"", "[{"].contains(&&*opening) && !is(&YAML) && (!is(&NEVER_RESULTS) || extension == "md");
     let mut failure = None;
     if looks_like_json || is(&JSON) {
-        match json::parse(decoded, is(&JSON[1..]), document) {
+        match json::parse(decoded, is(&["jsonl", "ndjson"]), document) {
             Ok(()) => return Ok(()),
             Err(fault) => failure = Some(fault),
         }
@@ -59,7 +60,12 @@ pub fn parse(name: &str, bytes: &[u8], knows: Knows, document: &mut Document) ->
         return Ok(());
     }
     if console::is_console(text) {
-        return console::parse(decoded, document);
+        console::parse(decoded, document)?;
+        if document.root().first().is_object() {
+            return Ok(());
+        }
+        // The same words can be the title of a table.
+        document.clear();
     }
     if is(&YAML) {
         return yaml::parse(decoded, document);

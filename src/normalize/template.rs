@@ -77,9 +77,7 @@ pub fn suggest(path: &str) -> Option<String> {
             (r"(?:^|[^a-z0-9.])()[1-9][0-9]{0,2}(x)[-_]?[a-z]{1,3}[0-9]", "{num_gpus}"),
             (r"(?:^|[^a-z])(tp[-_]?)[1-9][0-9]{0,2}()(?:[^0-9]|$)", "{tp}"),
         ]
-        .map(|(pattern, capture)| {
-            (Regex::new(&format!("(?i){pattern}")).expect("the built-in patterns are valid"), capture)
-        })
+        .map(|(pattern, capture)| (crate::text::regex(&format!("(?i){pattern}")), capture))
     });
     let segments: Vec<&str> = path.split('/').collect();
     COUNTS.iter().find_map(|(pattern, capture)| {
@@ -89,7 +87,10 @@ pub fn suggest(path: &str) -> Option<String> {
         let star = |needed: bool| if needed { "*" } else { "" };
         let (head, tail) = (star(before.start() > 0), star(after.end() < segments[depth].len()));
         let below = if depth + 1 < segments.len() { "/*" } else { "" };
-        Some(format!("{}{head}{}{capture}{}{tail}{below}", "*/".repeat(depth), before.as_str(), after.as_str()))
+        let text = format!("{}{head}{}{capture}{}{tail}{below}", "*/".repeat(depth), before.as_str(), after.as_str());
+        // In `mtp3_tp8`, `*tp{tp}` would take the 3.
+        let taken = Template::new(&text).ok()?.apply(path)?.values.first()?.1.to_owned();
+        (taken == segments[depth][before.end()..after.start()]).then_some(text)
     })
 }
 
@@ -108,5 +109,6 @@ mod tests {
             assert_eq!(Template::new(template).unwrap().apply(path).unwrap().values[0].1, count);
         }
         assert_eq!(suggest("mixtral-8x7b/http2/c4.json"), None);
+        assert_eq!(suggest("dsr1_mtp3_tp8.json"), None);
     }
 }

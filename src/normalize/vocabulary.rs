@@ -189,8 +189,12 @@ impl Vocabulary {
 
     fn words(&self, name: &str) -> Vec<String> {
         let words = split(name);
-        let line =
-            words.iter().map(|word| self.synonyms.get(word).unwrap_or(word).as_str()).collect::<Vec<_>>().join(" ");
+        let synonym = |at: usize| words.get(at).map_or("", |word| self.synonyms.get(word).unwrap_or(word));
+        // `throughput (in tokens/s)` names a unit, not the input.
+        let is_preposition = |at: usize| {
+            words[at] == "in" && at > 0 && synonym(at - 1) == "thr" && ["tok", "req"].contains(&synonym(at + 1))
+        };
+        let line = (0..words.len()).filter(|&at| !is_preposition(at)).map(synonym).collect::<Vec<_>>().join(" ");
         let line = self.phrases.iter().fold(format!(" {line} "), |line, (phrase, word)| line.replace(phrase, word));
         let is_rate = line.contains(" thr ");
         let line = if is_rate { line.replace(" per req ", " user ") } else { line };

@@ -44,7 +44,7 @@ pub async fn vacuum(lake: &Lake, keep: usize, dry_run: bool) -> Result<Vec<Objec
         let pattern = format!(
             r"^(?:(?:tables|state)/[^/]+/[0-9a-f]{{16}}/(?:month=[^/]+/)?part-[0-9]+\.parquet|{STAGING}/[0-9a-f]{{32}}(?:\.parquet)?)$"
         );
-        Regex::new(&pattern).expect("the built-in pattern is valid")
+        crate::text::regex(&pattern)
     });
     lake.snapshot(None).await?;
     // Files are listed before commits are. One that a run commits in between is then either named or too young.

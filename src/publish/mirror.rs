@@ -1,20 +1,16 @@
 //! Keeps `current/` equal to the newest version, for readers that only know globs.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 
 use anyhow::Result;
 use futures::{StreamExt, TryStreamExt, stream};
 
-use crate::lake::{Commit, DataFile, Lake};
-use crate::schema::MONTH;
+use super::parts::Parts;
+use crate::lake::{Commit, DataFile, Lake, Mirrored};
 
 const FOLDER: &str = "current";
 /// Each copy holds a whole file in memory.
 const COPIES_AT_ONCE: usize = 4;
-
-/// For each file under `current/`, its tag and the hash of what it holds. A tag that still matches proves the
-/// content, whichever run wrote the record.
-pub type Mirrored = BTreeMap<String, (String, String)>;
 
 /// Mirrors `commit`, and then each newer one that has appeared meanwhile, so that the slower of two runs
 /// undoes whatever it overwrote.
@@ -58,13 +54,7 @@ async fn copy(lake: &Lake, commit: &Commit, known: &Mirrored) -> Result<Mirrored
 
 /// Each published file under its fixed name.
 fn layout(commit: &Commit) -> Vec<(String, DataFile)> {
-    let mut parts: HashMap<String, usize> = HashMap::new();
+    let mut parts = Parts::default();
     let files = commit.tables.iter().flat_map(|(name, table)| table.files.iter().map(move |file| (name, file)));
-    let named = files.map(|(name, file)| {
-        let partition = file.month.as_ref().map(|month| format!("{MONTH}={month}/")).unwrap_or_default();
-        let folder = format!("{FOLDER}/{name}/{partition}");
-        let part = parts.entry(folder.clone()).and_modify(|last| *last += 1).or_default();
-        (format!("{folder}part-{part}.parquet"), file.clone())
-    });
-    named.collect()
+    files.map(|(name, file)| (parts.next(&format!("{FOLDER}/{name}"), file.month.as_deref()), file.clone())).collect()
 }

@@ -3,6 +3,7 @@
 mod encode;
 mod maintenance;
 mod mirror;
+mod parts;
 #[cfg(test)]
 mod tests;
 mod writer;
@@ -11,7 +12,6 @@ use anyhow::{Context, Result, bail, ensure};
 use bytes::Bytes;
 use chrono::{TimeDelta, Utc};
 
-pub use encode::parquet_writer;
 pub use maintenance::{rollback, vacuum};
 pub use writer::{Area, TableWriter, Writer};
 

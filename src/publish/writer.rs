@@ -10,9 +10,9 @@ use arrow::compute::{cast, filter_record_batch};
 use arrow::datatypes::SchemaRef;
 use bytes::Bytes;
 use chrono::{DateTime, Utc};
-use parquet::arrow::ArrowWriter;
 
-use super::encode::parquet_writer;
+use super::encode::Encoder;
+use super::parts::Parts;
 use crate::lake::{Commit, DataFile, Lake, Table};
 use crate::schema::{self, MONTH, Type};
 use crate::text::digest;
@@ -40,8 +40,7 @@ pub struct Writer {
     pub(super) lake: Lake,
     pub id: String,
     pub(super) started: DateTime<Utc>,
-    /// How many files each folder has been given.
-    parts: Arc<Mutex<HashMap<String, usize>>>,
+    parts: Arc<Mutex<Parts>>,
     /// The files of the version before, by hash, so that a partition that comes out the same is not written again.
     known: Arc<HashMap<String, Vec<DataFile>>>,
 }
@@ -82,17 +81,9 @@ impl Writer {
         if let Some(file) = self.known.get(&hash).and_then(|files| files.iter().find(is_same)) {
             return Ok(file.clone());
         }
-        let partition = month.as_ref().map(|month| format!("{MONTH}={month}/")).unwrap_or_default();
-        let folder = format!("{table}{}/{partition}", self.id);
-        let part = *self
-            .parts
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .entry(folder.clone())
-            .and_modify(|last| *last += 1)
-            .or_default();
-        let file =
-            DataFile { path: format!("{folder}part-{part}.parquet"), month, rows, bytes: bytes.len() as u64, hash };
+        let folder = format!("{table}{}", self.id);
+        let path = self.parts.lock().unwrap_or_else(PoisonError::into_inner).next(&folder, month.as_deref());
+        let file = DataFile { path, month, rows, bytes: bytes.len() as u64, hash };
         self.lake.store.put(&file.path, bytes).await?;
         Ok(file)
     }
@@ -105,7 +96,7 @@ pub struct TableWriter {
     schema: SchemaRef,
     partitioned: bool,
     /// By month, the one written to last at the back.
-    open: VecDeque<(Option<String>, ArrowWriter<Vec<u8>>)>,
+    open: VecDeque<(Option<String>, Encoder)>,
     files: Vec<DataFile>,
 }
 
@@ -132,10 +123,10 @@ impl TableWriter {
         let month = month.map(str::to_owned);
         let mut file = match self.open.iter().position(|(own, _)| *own == month).and_then(|at| self.open.remove(at)) {
             Some((_, file)) => file,
-            None => parquet_writer(Vec::new(), &self.name, self.schema.clone())?,
+            None => Encoder::new(&self.name, &self.schema)?,
         };
         file.write(&schema::conform(batch, &self.schema)?)?;
-        if file.bytes_written() + file.in_progress_size() > FILE_BYTES {
+        if file.size() > FILE_BYTES {
             return self.close(month, file).await;
         }
         self.open.push_back((month, file));
@@ -157,9 +148,8 @@ impl TableWriter {
         Ok(self.files)
     }
 
-    async fn close(&mut self, month: Option<String>, mut file: ArrowWriter<Vec<u8>>) -> Result<()> {
-        let rows = file.finish()?.file_metadata().num_rows() as u64;
-        let bytes = std::mem::take(file.inner_mut()).into();
+    async fn close(&mut self, month: Option<String>, file: Encoder) -> Result<()> {
+        let (rows, bytes) = file.finish()?;
         self.files.push(self.writer.put(self.area, &self.name, month, rows, bytes).await?);
         Ok(())
     }

@@ -1,8 +1,9 @@
 //! What a run has to redo: a pure function of the last manifest, the listing and the settings.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Result, bail};
+use foldhash::{HashMap, HashSet};
 
 use crate::schema::manifest::{Entry, Status};
 use crate::schema::{UNDATED, month_order};
@@ -33,11 +34,12 @@ impl Changes {
         entries.sort_by(|a, b| (&a.source, &a.artifact).cmp(&(&b.source, &b.artifact)));
         mark_duplicates(&mut entries);
 
-        let after: HashMap<i64, &Entry> = entries.iter().map(|entry| (entry.key(), entry)).collect();
+        let after: HashMap<i64, &Entry> =
+            entries.iter().map(|entry| (entry.key(), entry)).filter(|(key, _)| kept_keys.contains(key)).collect();
         let mut linked = linked_months(&before);
         let mut stale = Vec::new();
         for old in before {
-            let now = after.get(&old.key()).filter(|_| kept_keys.contains(&old.key()));
+            let now = after.get(&old.key());
             if now.is_none_or(|now| now.duplicate_of != old.duplicate_of) {
                 is_material = true;
                 months.extend(old.months.iter().cloned());
@@ -54,6 +56,9 @@ impl Changes {
 
     /// Fails if a source would lose over half of its artifacts, which is more often an accident than not.
     pub fn guard_against_shrinking(&self, before: &BTreeMap<String, u64>, named: &[&str]) -> Result<()> {
+        if self.stale.is_empty() {
+            return Ok(());
+        }
         // A moved artifact is not lost, and neither is one that was edited.
         let hashes: HashSet<&str> = self.entries.iter().filter_map(|entry| entry.content_hash.as_deref()).collect();
         let keys: HashSet<i64> = self.entries.iter().map(Entry::key).collect();
@@ -122,7 +127,7 @@ fn counts(entry: &Entry) -> bool {
 fn mark_duplicates(entries: &mut [Entry]) {
     let mut order: Vec<usize> = (0..entries.len()).collect();
     order.sort_by_key(|&at| (entries[at].expired, std::cmp::Reverse(entries[at].context)));
-    let mut originals: HashMap<&str, usize> = HashMap::new();
+    let mut originals: HashMap<&str, usize> = HashMap::default();
     let mut duplicate_of = vec![None; entries.len()];
     for at in order {
         if let Some(hash) = entries[at].content_hash.as_deref().filter(|_| entries[at].records > 0) {

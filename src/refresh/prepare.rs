@@ -78,7 +78,7 @@ impl Run<'_> {
         let (pipeline, options) = (self.pipeline, self.options);
         let settings = Settings::of(pipeline)?;
         self.progress.stage(format_args!("listing {}", counted(pipeline.sources.len() as u64, "source")), 1);
-        let (mut survey, (before, mut last_run)) =
+        let (survey, (before, mut last_run)) =
             tokio::try_join!(Survey::new(pipeline, self.lake.store.location()), self.last_version())?;
         let (notices, mut inputs) = (survey.notices(), settings.inputs(pipeline, survey.fingerprint()));
 
@@ -97,7 +97,7 @@ impl Run<'_> {
             Some(folder) => Lake::new(Store::open(&Location::Local(folder.path().to_owned()))?),
             None => self.lake.clone(),
         };
-        let reading = self.read(&mut survey, lake, before.as_ref(), &last_run).await?;
+        let reading = self.read(&survey, lake, before.as_ref(), &last_run).await?;
         let objects_read = reading.objects;
         inputs.listing = survey.fingerprint_after(&reading.changes.entries);
         drop(survey);
@@ -147,13 +147,7 @@ impl Run<'_> {
         Ok((commit, last_run))
     }
 
-    async fn read(
-        &self,
-        survey: &mut Survey,
-        lake: Lake,
-        before: Option<&Commit>,
-        last_run: &LastRun,
-    ) -> Result<Reading> {
+    async fn read(&self, survey: &Survey, lake: Lake, before: Option<&Commit>, last_run: &LastRun) -> Result<Reading> {
         let sources = &self.pipeline.sources;
         let known = match self.manifest(before).await {
             // `--full` repairs a damaged lake, unless the lake is the only place where some rows are left.

@@ -17,7 +17,7 @@ use crate::progress::Progress;
 use crate::publish::{Area, TableWriter, Writer};
 use crate::schema::base::Base;
 use crate::schema::manifest::Entry;
-use crate::store::CONCURRENT_REQUESTS;
+use crate::store::{CONCURRENT_REQUESTS, Object};
 use crate::text::digest;
 
 /// How much may be downloaded ahead of the threads that read it. One larger object goes alone.
@@ -74,7 +74,8 @@ async fn feed(wanted: Vec<Found>, sender: mpsc::Sender<Job>) {
     let downloads = stream::iter(remote).map(|found| {
         let room = room.clone();
         async move {
-            let permit = room.acquire_many_owned((found.size >> 10).min(KILOBYTES_AHEAD.into()) as u32).await.ok();
+            let permit =
+                room.acquire_many_owned((found.object().size >> 10).min(KILOBYTES_AHEAD.into()) as u32).await.ok();
             let fetched = fetch(&found).await;
             (found, Some(fetched), permit)
         }
@@ -91,16 +92,16 @@ async fn feed(wanted: Vec<Found>, sender: mpsc::Sender<Job>) {
 }
 
 async fn fetch(found: &Found) -> Result<Fetched> {
-    let Found { source, path, size, beside, version, .. } = found;
+    let (Found { source, version, .. }, Object { path, size, .. }) = (found, found.object());
     if !normalize::is_worth_fetching(path, *size, &source.rules) {
         return Ok(Fetched { version: version.clone(), size: *size, bytes: None, beside: Vec::new() });
     }
-    let (object, bytes) = source.listing.fetch(path).await?;
+    let (object, bytes) = source.listing.fetch(found.object()).await?;
     let (mut objects, mut files) = (vec![object], Vec::new());
-    for path in beside {
-        let (object, bytes) = source.listing.fetch(path).await?;
+    for listed in found.beside() {
+        let (object, bytes) = source.listing.fetch(listed).await?;
         objects.push(object);
-        files.push((path.clone(), bytes));
+        files.push((listed.path.clone(), bytes));
     }
     Ok(Fetched { version: source.version(objects.iter()), size: bytes.len() as u64, bytes: Some(bytes), beside: files })
 }
@@ -125,9 +126,9 @@ fn work(jobs: &Mutex<mpsc::Receiver<Job>>, writer: &Writer, progress: &Progress)
         }
         let Some((found, fetched, _permit)) = taken.pop() else { break };
         // Threads would spend longer on the queue than on a small file.
-        at_once = if found.size < 64 << 10 { 64 } else { 1 };
+        at_once = if found.object().size < 64 << 10 { 64 } else { 1 };
         let Fetched { version, size, bytes, beside } = fetched.unwrap_or_else(|| runtime.block_on(fetch(&found)))?;
-        let rules = &found.source.rules;
+        let (rules, path) = (&found.source.rules, &found.object().path);
         let content = bytes.map(|bytes| {
             let hash = digest(&bytes);
             (bytes, hash)
@@ -136,15 +137,11 @@ fn work(jobs: &Mutex<mpsc::Receiver<Job>>, writer: &Writer, progress: &Progress)
         let substance = digest(beside.iter().fold(own + &rules.fingerprint, |text, (_, bytes)| text + &digest(bytes)));
         let stamp = |entry| Entry { version: version.clone(), substance: substance.clone(), ..entry };
         if found.known.first().is_some_and(|entry| entry.substance == substance) {
-            read.unchanged.extend(found.known.into_iter().map(stamp));
+            read.unchanged.extend(found.known.iter().cloned().map(stamp));
         } else {
-            progress.detail(format_args!("reading {}/{}", rules.source, found.path));
-            read.entries.extend(
-                normalizer
-                    .read(rules, Input { path: &found.path, size, content, beside: &beside })
-                    .into_iter()
-                    .map(stamp),
-            );
+            progress.detail(format_args!("reading {}/{path}", rules.source));
+            read.entries
+                .extend(normalizer.read(rules, Input { path, size, content, beside: &beside }).into_iter().map(stamp));
             store(normalizer.take_full()?)?;
         }
         progress.step();

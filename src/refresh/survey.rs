@@ -1,5 +1,6 @@
 //! Lists the sources, and sorts their objects into those to keep and those to read.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
@@ -22,12 +23,13 @@ pub struct Source {
 }
 
 /// An object that the patterns take.
+#[derive(Clone)]
 pub struct Found {
     pub source: Arc<Source>,
-    pub path: String,
-    pub size: u64,
-    /// The files beside it that give it context.
-    pub beside: Vec<String>,
+    /// Its place in the source's listing.
+    at: usize,
+    /// Those of the files beside it that give it context.
+    beside: Vec<usize>,
     pub version: String,
     /// What the last version read from it.
     pub known: Vec<Entry>,
@@ -38,11 +40,22 @@ pub struct Survey {
     found: Vec<Found>,
 }
 
+impl Found {
+    pub fn object(&self) -> &Object {
+        &self.source.listing.objects[self.at]
+    }
+
+    pub fn beside(&self) -> impl Iterator<Item = &Object> {
+        self.beside.iter().map(|&at| &self.source.listing.objects[at])
+    }
+}
+
 impl Source {
     /// The version of an object with the tags of it and the files beside it. Without a tag, it is new every time.
     pub fn version<'a>(&self, objects: impl Iterator<Item = &'a Object>) -> String {
-        let tag = |object: &Object| object.tag.clone().unwrap_or_else(|| uuid::Uuid::new_v4().to_string());
-        digest(objects.fold(self.rules.fingerprint.clone(), |text, object| text + " " + &tag(object)))
+        let untagged = || uuid::Uuid::new_v4().to_string().into();
+        let tags = objects.map(|object| object.tag.as_deref().map_or_else(untagged, Cow::Borrowed));
+        digest(std::iter::once(Cow::from(&self.rules.fingerprint)).chain(tags).collect::<Vec<_>>().join(" "))
     }
 }
 
@@ -58,19 +71,12 @@ impl Survey {
         sources.sort_by(|a, b| a.rules.source.cmp(&b.rules.source));
         let mut found = Vec::new();
         for source in &sources {
-            let objects = &source.listing.objects;
-            for (path, object) in objects.iter().filter(|(path, _)| source.listing.admits(path)) {
-                let beside: Vec<String> =
-                    normalize::beside(path).into_iter().filter(|path| objects.contains_key(path)).collect();
-                let version = source.version(std::iter::once(object).chain(beside.iter().map(|path| &objects[path])));
-                found.push(Found {
-                    source: source.clone(),
-                    path: path.clone(),
-                    size: object.size,
-                    beside,
-                    version,
-                    known: Vec::new(),
-                });
+            let Listing { objects, .. } = &source.listing;
+            for (at, object) in objects.iter().enumerate().filter(|(_, object)| source.listing.admits(&object.path)) {
+                let beside: Vec<_> =
+                    normalize::beside(&object.path).iter().filter_map(|path| source.listing.find(path)).collect();
+                let version = source.version(std::iter::once(object).chain(beside.iter().map(|&at| &objects[at])));
+                found.push(Found { source: source.clone(), at, beside, version, known: Vec::new() });
             }
         }
         Ok(Self { sources, found })
@@ -82,7 +88,8 @@ impl Survey {
 
     /// A warning for each source that gives no object, since a bucket answers a mistyped prefix with an empty list.
     pub fn notices(&self) -> Vec<String> {
-        let is_empty = |source: &&Arc<Source>| !source.listing.objects.keys().any(|path| source.listing.admits(path));
+        let is_empty =
+            |source: &&Arc<Source>| !source.listing.objects.iter().any(|object| source.listing.admits(&object.path));
         let warning = |source: &Arc<Source>| {
             format!("warning: source `{}` holds no file. Check its URL and patterns.", source.rules.source)
         };
@@ -91,7 +98,9 @@ impl Survey {
 
     /// Changes with any object's name or version.
     pub fn fingerprint(&self) -> String {
-        self.fingerprint_of(self.found.iter().map(|found| (&*found.source.rules.source, &*found.path, &*found.version)))
+        self.fingerprint_of(
+            self.found.iter().map(|found| (&*found.source.rules.source, &*found.object().path, &*found.version)),
+        )
     }
 
     /// The fingerprint of the listing that these entries were read from.
@@ -110,12 +119,7 @@ impl Survey {
     }
 
     /// Splits into the entries that carry over and the objects to fetch. `touched` has newer versions of some entries.
-    pub fn sort(
-        &mut self,
-        before: &[Entry],
-        touched: &BTreeMap<String, String>,
-        full: bool,
-    ) -> (Vec<Entry>, Vec<Found>) {
+    pub fn sort(&self, before: &[Entry], touched: &BTreeMap<String, String>, full: bool) -> (Vec<Entry>, Vec<Found>) {
         let mut known: HashMap<(&str, &str), Vec<Entry>> = HashMap::new();
         for entry in before {
             let version =
@@ -128,18 +132,11 @@ impl Survey {
         let (mut kept, mut wanted) = (Vec::new(), Vec::new());
         for found in &self.found {
             let mut entries =
-                known.remove(&(&found.source.rules.source, &found.path)).filter(|_| !full).unwrap_or_default();
+                known.remove(&(&found.source.rules.source, &found.object().path)).filter(|_| !full).unwrap_or_default();
             entries.iter_mut().for_each(|entry| entry.expired = false);
             match entries.first() {
                 Some(entry) if entry.version == found.version => kept.extend(entries),
-                _ => wanted.push(Found {
-                    source: found.source.clone(),
-                    path: found.path.clone(),
-                    beside: found.beside.clone(),
-                    version: found.version.clone(),
-                    known: entries,
-                    ..*found
-                }),
+                _ => wanted.push(Found { known: entries, ..found.clone() }),
             }
         }
         let is_kept = |entry: &Entry| {

@@ -107,6 +107,12 @@ impl Col {
         matches!(self, Col::StartedAt | Col::EndedAt | Col::At)
     }
 
+    /// Whether it holds a count or a quantity.
+    #[inline]
+    pub fn is_measure(self) -> bool {
+        matches!(self.kind(), Type::Integer | Type::Float) && !self.is_instant()
+    }
+
     /// Whether it says what was measured rather than what came out.
     pub fn is_dimension(self) -> bool {
         (Col::Model..=Col::FrameworkVersion).contains(&self)

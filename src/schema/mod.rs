@@ -3,12 +3,12 @@
 pub mod base;
 pub mod manifest;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::{Arc, LazyLock};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use arrow::array::{RecordBatch, RecordBatchOptions, new_null_array};
-use arrow::compute::cast;
+use arrow::compute::{CastOptions, cast_with_options};
 use arrow::datatypes::{DataType, Field, Schema, SchemaRef, TimeUnit};
 use serde::{Deserialize, Serialize};
 
@@ -82,6 +82,11 @@ pub struct Declared {
 pub static DECLARED: LazyLock<BTreeMap<String, Declared>> =
     LazyLock::new(|| DICTIONARY.tables.iter().map(|(name, table)| (name.clone(), DICTIONARY.declare(table))).collect());
 
+/// What a built-in table holds.
+pub fn table_description(table: &str) -> Option<String> {
+    DECLARED.get(table).map(|declared| format!("One row per {}.", declared.row))
+}
+
 /// What a column of a built-in table means.
 pub fn description(table: &str, column: &str) -> Option<&'static str> {
     DECLARED.get(table)?.descriptions.get(column).map(String::as_str)
@@ -97,9 +102,20 @@ pub fn arrow_schema<'a>(columns: impl IntoIterator<Item = &'a Column>) -> Schema
     Arc::new(Schema::new(fields.collect::<Vec<_>>()))
 }
 
+/// The schema that a file states, since not every reader knows string views.
+pub fn with_plain_strings(schema: &Schema) -> Schema {
+    let plain = |field: &Arc<Field>| {
+        let data_type = if field.data_type().is_string() { DataType::Utf8 } else { field.data_type().clone() };
+        Field::new(field.name(), data_type, true)
+    };
+    Schema::new(schema.fields().iter().map(plain).collect::<Vec<_>>())
+}
+
 /// The columns in which a query's result would be stored.
 pub fn columns_of(schema: &Schema) -> Result<Vec<Column>> {
+    let mut names = HashSet::new();
     let column = |field: &Arc<Field>| {
+        ensure!(names.insert(field.name().clone()), "two columns are named {}. Rename one with `as`", field.name());
         let unfit = || {
             format!(
                 "column {} has the type {}, which not every reader handles. Cast it",
@@ -114,8 +130,12 @@ pub fn columns_of(schema: &Schema) -> Result<Vec<Column>> {
 
 /// The columns of `batch` that `schema` names, in its order and types. One that `batch` lacks is NULL.
 pub fn conform(batch: &RecordBatch, schema: &SchemaRef) -> Result<RecordBatch> {
+    // By default, a value that does not fit would become NULL.
+    let strictly = CastOptions { safe: false, ..CastOptions::default() };
     let column = |field: &Arc<Field>| match batch.column_by_name(field.name()) {
-        Some(array) => cast(array, field.data_type()).with_context(|| format!("column {}", field.name())),
+        Some(array) => {
+            cast_with_options(array, field.data_type(), &strictly).with_context(|| format!("column {}", field.name()))
+        }
         None => Ok(new_null_array(field.data_type(), batch.num_rows())),
     };
     let columns = schema.fields().iter().map(column).collect::<Result<_>>()?;

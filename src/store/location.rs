@@ -137,9 +137,7 @@ impl Location {
         let cloud =
             |(name, _): &(String, String)| ["AWS_", "AZURE_", "GOOGLE_"].iter().any(|prefix| name.starts_with(prefix));
         let variables: Options = variables.filter(cloud).collect();
-        // A key's id is no secret, and on MinIO it is often a word that the bucket's name has too.
-        let credentials = variables.iter().chain(options).filter(|(name, _)| !name.to_lowercase().ends_with("key_id"));
-        credentials.for_each(|(name, value)| secrets::remember(name, value));
+        variables.iter().chain(options).for_each(|(name, value)| secrets::remember(name, value));
 
         // A dead endpoint is reported in seconds, while a large object may take its time.
         let backoff = BackoffConfig { max_backoff: Duration::from_secs(2), ..BackoffConfig::default() };

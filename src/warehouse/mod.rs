@@ -8,11 +8,6 @@ pub use postgres::load;
 
 pub const DEFAULT_SCHEMA: &str = "inferlake";
 
-/// What a built-in table holds.
-fn table_description(table: &str) -> Option<String> {
-    crate::schema::DECLARED.get(table).map(|declared| format!("One row per {}.", declared.row))
-}
-
 /// A standard SQL identifier that is exactly `name`.
 fn double_quoted(name: &str) -> String {
     format!("\"{}\"", name.replace('"', "\"\""))

@@ -31,6 +31,14 @@ Lossy,old,8,2,100,0,1010,201
 Lossy,new,8,1,100,0,1200,200
 Lossy,new,8,2,100,0,1210,201
 Lossy,new,8,3,100,5,1500,100
+Uncounted,old,8,1,,0,1000,200
+Uncounted,old,16,1,,0,1500,200
+Uncounted,new,8,1,,0,1000,200
+Uncounted,new,8,2,,7,1000,200
+Uncounted,new,16,1,,0,1500,200
+Patchy,old,8,1,100,0,1000,200
+Patchy,new,8,1,100,0,1000,
+Patchy,new,8,2,100,1,1000,
 Broken,old,8,1,100,0,1000,200
 Broken,new,8,1,100,100,0,0
 ";
@@ -107,6 +115,31 @@ fn one_round_gives_no_interval_and_the_gate_says_that_the_threshold_decides() {
     assert_eq!((&row["ci_low_pct"], &row["verdict"]), (&Value::Null, &json!("inconclusive")));
     variants("Once", &["--fail-on-regression"]).fails(3).says("threshold alone").says("output_tps -5.0%");
     variants("Once", &["--fail-on-regression", "--threshold", "6"]).success();
+}
+
+#[test]
+fn no_change_is_no_regression_at_any_threshold() {
+    variants("Once", &["--fail-on-regression", "--threshold", "0", "--metric", "ttft_p50_ms"]).success();
+}
+
+#[test]
+fn new_failures_fail_the_gate_even_if_nothing_says_how_many_requests_were_sent() {
+    variants("Uncounted", &["--fail-on-regression"]).fails(3).says("concurrency 8");
+}
+
+#[test]
+fn a_pair_that_lacks_one_metric_is_not_said_to_have_no_figures() {
+    assert!(!variants("Patchy", &["--allow-failures"]).success().stderr.contains("no figures"));
+    variants("Broken", &["--allow-failures"]).success().says("1 pair: no figures");
+}
+
+#[test]
+fn the_gate_fails_even_if_nobody_reads_its_output() {
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    let [old, new] = ["old", "new"].map(|variant| format!("model = 'Once' and variant = '{variant}'"));
+    let mut gate = LAKE.command(&["compare", "--baseline", &old, "--candidate", &new, "--fail-on-regression"]);
+    Outcome::of(gate.stdout(writer)).fails(3);
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! Drives the real executable in scratch folders. It is one binary, since each would link DataFusion.
 
 mod bad_input;
+mod catalog;
 #[cfg(feature = "cluster")]
 mod cluster;
 mod comparing;
@@ -19,6 +20,7 @@ mod home_made;
 mod incremental;
 mod lakes;
 mod library;
+mod look_alikes;
 mod operations;
 mod own_sql;
 mod pitfalls;

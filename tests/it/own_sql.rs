@@ -42,6 +42,7 @@ fn a_wrong_query_is_named_and_changes_nothing() {
         ("circle", "select * from circle", "refer to each other in a circle"),
         ("export", "copy points to 'out.parquet'", "not supported"),
         ("lists", "select [1, 2] as pair", "which not every reader handles"),
+        ("twice", "select a.tps, b.tps from best as a, best as b", "two columns are named tps"),
     ] {
         let file = format!("own/{name}.sql");
         scratch.write(&file, query);
@@ -50,4 +51,17 @@ fn a_wrong_query_is_named_and_changes_nothing() {
     }
     assert_eq!(status(&scratch, "lake")["version"], 1);
     assert!(!scratch.path("out.parquet").exists());
+}
+
+#[test]
+fn nothing_of_the_users_is_lost_in_silence() {
+    let scratch = with_own_sql();
+    scratch.write("own/huge.sql", "select 18446744073709551615 as count");
+    scratch.run(&["run"]).fails(1).says("column count").says("18446744073709551615");
+    scratch.remove("own/huge.sql");
+    scratch.write("own/Best.sql", "select 1 as one");
+    // Some file systems have just overwritten the first file.
+    if std::fs::read_dir(scratch.path("own")).unwrap().count() == 2 {
+        scratch.run(&["run"]).fails(2).says("differ only in case");
+    }
 }

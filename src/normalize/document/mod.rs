@@ -46,7 +46,7 @@ impl Fault {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Key(u32);
+pub struct Key(pub u32);
 
 #[derive(Clone, Copy)]
 struct Node {
@@ -69,11 +69,16 @@ enum Item {
     Object(u32),
 }
 
+#[derive(Default)]
 struct KeyName {
     raw: Box<str>,
     folded: Box<str>,
+    /// The first key that folded to the same.
+    first_spelling: Key,
     /// The key that came after this one last time. Rows repeat their keys, so this spares most look-ups.
     next: Key,
+    /// How it was last written in JSON, from the `{` or the value before it up to its colon.
+    in_json: Vec<u8>,
 }
 
 pub struct Document {
@@ -81,6 +86,8 @@ pub struct Document {
     text: String,
     keys: Vec<KeyName>,
     key_ids: HashMap<Box<str>, Key>,
+    /// By folded name. Formats mostly ask for names that no file has used, and this says so at once.
+    first_spellings: HashMap<Box<str>, Key>,
     last_key: Key,
     /// The line or row on which each top-level record starts, by node.
     places: Vec<(u32, u32)>,
@@ -93,13 +100,13 @@ pub struct Document {
 
 impl Default for Document {
     fn default() -> Self {
-        let no_key = KeyName { raw: "".into(), folded: "".into(), next: Key::default() };
         Self {
             // Node 0 is what a look-up of something absent gives.
             nodes: vec![Node { key: Key::default(), item: Item::Null }],
             text: String::new(),
-            keys: vec![no_key],
+            keys: vec![KeyName::default()],
             key_ids: HashMap::default(),
+            first_spellings: HashMap::from_iter([("".into(), Key::default())]),
             last_key: Key::default(),
             places: Vec::new(),
             place_word: "line",
@@ -135,8 +142,13 @@ impl Document {
         }
     }
 
+    #[inline]
+    fn expected_key(&self) -> Key {
+        self.keys[self.last_key.0 as usize].next
+    }
+
     fn key(&mut self, raw: &str) -> Key {
-        let guess = self.keys[self.last_key.0 as usize].next;
+        let guess = self.expected_key();
         let key = match &*self.keys[guess.0 as usize].raw == raw {
             true => guess,
             false => self.key_ids.get(raw).copied().unwrap_or_else(|| self.add_key(raw)),
@@ -153,8 +165,9 @@ impl Document {
             true => format!("text-{}", &digest(raw)[..8]),
             false => scrub(raw),
         };
-        let folded = words(&safe).join("_");
-        self.keys.push(KeyName { raw: safe.into(), folded: folded.into(), next: Key::default() });
+        let folded: Box<str> = words(&safe).join("_").into();
+        let first_spelling = *self.first_spellings.entry(folded.clone()).or_insert(key);
+        self.keys.push(KeyName { raw: safe.into(), folded, first_spelling, ..KeyName::default() });
         self.key_ids.insert(raw.into(), key);
         key
     }
@@ -206,7 +219,7 @@ pub enum Content<'a> {
 }
 
 impl<'a> Value<'a> {
-    #[inline]
+    #[inline(always)]
     pub fn content(self) -> Content<'a> {
         match self.node().item {
             Item::Null => Content::Null,
@@ -220,15 +233,24 @@ impl<'a> Value<'a> {
 
     /// The items of an array or the fields of an object.
     pub fn children(self) -> impl Iterator<Item = Value<'a>> + Clone {
-        let (end, child) = (self.end(), move |at| Value { document: self.document, at, parent: self.at });
-        let first = (self.at + 1 < end).then(|| child(self.at + 1));
-        std::iter::successors(first, move |previous| (previous.end() < end).then(|| child(previous.end())))
+        let (mut at, end) = (self.at + 1, self.end());
+        std::iter::from_fn(move || {
+            let child = (at < end).then_some(Value { document: self.document, at, parent: self.at })?;
+            at = child.end();
+            Some(child)
+        })
+    }
+
+    /// The fields of an object. Anything else has none.
+    pub fn fields(self) -> impl Iterator<Item = Value<'a>> + Clone {
+        if self.is_object() { self } else { self.absent() }.children()
     }
 
     /// The field with this name, written in lower case with underscores whatever the document's spelling.
     pub fn get(self, name: &str) -> Value<'a> {
-        let fields = self.children().take_while(|_| self.is_object());
-        fields.into_iter().find(|field| field.folded_key() == name).unwrap_or(self.absent())
+        let Document { first_spellings, keys, .. } = self.document;
+        let find = |wanted: &Key| self.fields().find(|field| keys[field.key_id().0 as usize].first_spelling == *wanted);
+        first_spellings.get(name).and_then(find).unwrap_or(self.absent())
     }
 
     /// Follows names, and `0` for a first item, through `a/b/0/c`.
@@ -268,7 +290,7 @@ impl<'a> Value<'a> {
     }
 
     /// Null, not finite, or one of the words that people write for nothing.
-    #[inline]
+    #[inline(always)]
     pub fn is_missing(self) -> bool {
         match self.content() {
             Content::Null => true,

@@ -1,17 +1,28 @@
 //! CSV and TSV as people save them, each row as an object under its header.
 
+use std::collections::BTreeSet;
+
 use super::header::{self, Knows, TOP_ROWS, is_sideways};
 use super::{Document, Fault, Item, Key};
 use crate::normalize::values::Evidence;
+use crate::normalize::vocabulary::VOCABULARY;
 use crate::schema::Type;
 use crate::schema::base::Col;
 use crate::text::slug;
 
-const FOOTERS: [&str; 7] = ["total", "totals", "grand-total", "sum", "average", "mean", "avg"];
+const FOOTERS: [&str; 12] =
+    ["total", "totals", "grand-total", "sum", "average", "mean", "avg", "std", "stdev", "stddev", "std-dev", "min"];
+/// These also name engines and settings, so they are footers only below another.
+const LATER_FOOTERS: [&str; 2] = ["max", "median"];
+const MOST_CELLS_TURNED: usize = 1 << 20;
 
 pub fn parse(text: &str, knows: Knows, document: &mut Document) -> Result<(), Fault> {
     let top = &text[..text.floor_char_boundary(1 << 18)];
-    if let Some(turned) = turned(top, knows).filter(|_| top.len() == text.len()) {
+    if let Some((turned, left_out)) = turned(top, knows).filter(|_| top.len() == text.len()) {
+        for column in left_out {
+            let message = "a column of targets or differences is no measurement; left out";
+            document.add_fault(Fault::new("footer_row", Some(format!("column {}", column + 1)), message));
+        }
         return parse(&turned, knows, document);
     }
     let sniffed = [b'|', b';', b'\t', b','].into_iter().filter_map(|delimiter| {
@@ -59,8 +70,9 @@ pub fn parse(text: &str, knows: Knows, document: &mut Document) -> Result<(), Fa
     }
 }
 
-/// `Metric,vLLM,SGLang` has a run in each column. This is the same table with a run in each row, under `variant`.
-fn turned(text: &str, knows: Knows) -> Option<String> {
+/// `Metric,vLLM,SGLang` has a run in each column. This is the same table with a run in each row, under `variant`,
+/// and the columns that hold no run.
+fn turned(text: &str, knows: Knows) -> Option<(String, Vec<usize>)> {
     let start = text.get(..16).unwrap_or(text).trim_start_matches('"').to_lowercase();
     let delimiter = *start
         .strip_prefix("metric")?
@@ -73,15 +85,19 @@ fn turned(text: &str, knows: Knows) -> Option<String> {
     let names: Vec<&str> = header.iter().collect();
     // With a column of units or dimensions it is one of the tables that have a row for each figure.
     let is_run = |name: &&str| !slug(name).starts_with("unit") && knows(name).is_none();
-    if is_sideways(&names) || !names[1..].iter().all(is_run) || fields.iter().any(|row| row.len() > names.len()) {
+    let is_regular =
+        names.len() * fields.len() <= MOST_CELLS_TURNED && fields.iter().all(|row| row.len() <= names.len());
+    if !is_regular || is_sideways(&names) || !names[1..].iter().all(is_run) {
         return None;
     }
     let mut writer = csv::WriterBuilder::new().delimiter(delimiter).from_writer(Vec::new());
-    for (at, name) in names.into_iter().enumerate() {
+    let (left_out, kept): (Vec<usize>, Vec<usize>) =
+        (0..names.len()).partition(|&at| VOCABULARY.is_unmeasured(names[at]));
+    for at in kept {
         let cells = fields.iter().map(|row| row.get(at).unwrap_or_default());
-        writer.write_record(std::iter::once(if at == 0 { "variant" } else { name }).chain(cells)).ok()?;
+        writer.write_record(std::iter::once(if at == 0 { "variant" } else { names[at] }).chain(cells)).ok()?;
     }
-    String::from_utf8(writer.into_inner().ok()?).ok()
+    Some((String::from_utf8(writer.into_inner().ok()?).ok()?, left_out))
 }
 
 fn reader(text: &str, delimiter: u8) -> csv::Reader<&[u8]> {
@@ -133,7 +149,7 @@ impl<'a> Table<'a> {
         let is_named = |key: &Key| !self.document.keys[key.0 as usize].raw.is_empty();
         let (count, named) = (cells.len(), self.keys.iter().rposition(is_named).map_or(0, |last| last + 1));
         let is_rule = || filled().all(|cell| cell.chars().all(|c| "-=:+_".contains(c)));
-        let repeats_header = || filled().filter(|cell| (self.knows)(cell).is_some()).count() > 1;
+        let repeats_header = || filled().filter_map(self.knows).collect::<BTreeSet<_>>().len() > 1;
         if !has_number && (is_sideways(cells) || self.sideways.is_none() && repeats_header()) {
             self.set_header(cells);
         } else if self.sideways.is_some() {
@@ -146,8 +162,8 @@ impl<'a> Table<'a> {
         } else if cells.iter().skip(self.keys.len()).any(|cell| !cell.trim().is_empty()) {
             let message = format!("{count} cells under a header of {named}. Quote cells that hold the delimiter");
             self.leave_out(number, "bad_row", message);
-        } else if filled().next().is_some_and(|cell| cell.len() < 12 && FOOTERS.contains(&&*slug(cell))) {
-            self.leave_out(number, "footer_row", "a row of totals or averages is no measurement; left out");
+        } else if filled().next().is_some_and(|cell| cell.len() < 12 && self.is_footer(&slug(cell))) {
+            self.leave_out(number, "footer_row", "a row of totals or statistics is no measurement; left out");
         } else {
             if count < named {
                 let remedy = "the last columns are left empty. Check that none is missing in between";
@@ -162,6 +178,11 @@ impl<'a> Table<'a> {
             }
             self.document.close(at);
         }
+    }
+
+    fn is_footer(&self, name: &str) -> bool {
+        let has_footer = || self.document.faults.iter().any(|fault| fault.code == "footer_row");
+        FOOTERS.contains(&name) || LATER_FOOTERS.contains(&name) && has_footer()
     }
 
     fn field(&mut self, cells: &[&str]) {

@@ -86,6 +86,8 @@ fn sheets(bytes: &[u8]) -> Result<Vec<(String, Rows)>, XlsxError> {
 
 fn text(cell: &DataRef) -> String {
     match cell {
+        // So many days make calamine panic.
+        DataRef::DateTime(moment) if !(-3e6..3e6).contains(&moment.as_f64()) => moment.as_f64().to_string(),
         DataRef::DateTime(moment) => moment.as_datetime().map(|moment| moment.to_string()).unwrap_or_default(),
         other => calamine::Data::from(other.clone()).to_string(),
     }

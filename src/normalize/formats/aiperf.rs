@@ -63,7 +63,7 @@ fn metric<'a>(root: Value<'a>, names: &[&str]) -> Value<'a> {
         Some((name, _)) => names.contains(&&*words(name).join("_")),
         None => names.contains(&field.folded_key()),
     };
-    metrics.children().filter(|field| field.is_object()).find(is_named).unwrap_or(root.absent())
+    metrics.fields().filter(|field| field.is_object()).find(is_named).unwrap_or(root.absent())
 }
 
 fn scale(metric: Value) -> Option<f64> {
@@ -107,6 +107,9 @@ fn read(reader: &mut Reader, root: Value, mut record: Record) {
     let mean = |names| scalar(metric(root, names)).number();
     let streams = config.any(&["endpoint/streaming", "streaming"]).flag() != Some(false)
         && mean(LATENCIES[0].1) != mean(LATENCIES[3].1);
+    if !streams && mean(LATENCIES[0].1).is_some() {
+        reader.warn_not_streamed(&record);
+    }
     for (first, names) in LATENCIES.into_iter().filter(|(first, _)| streams || *first == Col::E2eMean) {
         let block = metric(root, names);
         reader.take_statistics(&mut record, first, block, scale(block));

@@ -103,9 +103,8 @@ fn load(reader: &mut Reader, strategy: Value, record: &mut Record) {
 
 /// The lengths are an object, or text in one of several syntaxes. Other text names a data set.
 fn workload(reader: &mut Reader, data: Value, record: &mut Record) {
-    static LENGTH: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r#"(prompt|output)_tokens["']? *[=:] *([0-9]+)"#).expect("the built-in pattern is valid")
-    });
+    static LENGTH: LazyLock<Regex> =
+        LazyLock::new(|| crate::text::regex(r#"(prompt|output)_tokens["']? *[=:] *([0-9]+)"#));
     reader.take_all(record, data, &[(Col::Isl, "prompt_tokens"), (Col::Osl, "output_tokens")]);
     for found in LENGTH.captures_iter(data.text()) {
         reader.name(record, if &found[1] == "prompt" { Col::Isl } else { Col::Osl }, &found[2]);

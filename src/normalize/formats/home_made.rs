@@ -6,7 +6,7 @@ use regex::Regex;
 
 use crate::catalog::{Catalog, Names};
 use crate::normalize::document::Value;
-use crate::normalize::reader::{HOME_MADE, Reader, Scope};
+use crate::normalize::reader::{EMPTY, HOME_MADE, Reader, Scope};
 use crate::normalize::record::{Json, Kind, Record};
 use crate::normalize::values;
 use crate::normalize::vocabulary::{Meaning, VOCABULARY};
@@ -87,7 +87,7 @@ fn drop_speeds(reader: &mut Reader, record: &mut Record, block: Value, scope: &S
         {
             record.clear(&[target.col]);
             let (name, col) = (value.name(), target.col.name());
-            reader.fate(value, || "empty: unclear_throughput".to_owned());
+            reader.fate(value, || format!("{EMPTY}: unclear_throughput"));
             reader.warn("unclear_throughput", &name, record, || {
                 format!("{name} comes with percentiles, so it may be each request's speed; left empty. Map it on the source: fields = {{ {name:?} = \"{col}\" or \"interactivity_tps\" }}")
             });
@@ -97,8 +97,7 @@ fn drop_speeds(reader: &mut Reader, record: &mut Record, block: Value, scope: &S
 
 /// `1P3D` or `prefill_workers = 1`: then the parallelism is one worker's, and gives no GPU count.
 fn names_roles(label: &str, value: &Json) -> bool {
-    static RATIO: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new("^[1-9][0-9]*[pP][-_:]?[1-9][0-9]*[dD]$").expect("the built-in pattern is valid"));
+    static RATIO: LazyLock<Regex> = LazyLock::new(|| crate::text::regex("^[1-9][0-9]*[pP][-_:]?[1-9][0-9]*[dD]$"));
     match value {
         Json::Text(text) => RATIO.is_match(text),
         Json::Whole(1..) => {
@@ -112,15 +111,17 @@ fn names_roles(label: &str, value: &Json) -> bool {
 /// On several nodes, the count is nodes × GPUs in each, and the 8 of `8 x H100` may be either.
 pub fn count_nodes(reader: &mut Reader, record: &mut Record, object: Value) {
     let is_nodes = |field: &Value| ["nodes", "num_nodes", "nnodes", "node_count"].contains(&field.folded_key());
-    let Some(nodes) = object.children().find(is_nodes).and_then(Value::number).filter(|nodes| *nodes > 1.0) else {
+    let groups = object.children().filter(|field| field.is_object() && VOCABULARY.is_grouping(field.key()));
+    let fields = || object.children().chain(groups.clone().flat_map(Value::children));
+    let Some(nodes) = fields().find(is_nodes).and_then(Value::number).filter(|nodes| *nodes > 1.0) else {
         return;
     };
     let scope = reader.scope(&HOME_MADE);
     let is_count = |meaning: Meaning| matches!(meaning, Meaning::Column(target) if target.col == Col::NumGpus);
-    if object.children().any(|field| is_count(reader.field(&scope, field).meaning)) {
+    if fields().any(|field| is_count(reader.field(&scope, field).meaning)) {
         return;
     }
-    if let Some(each) = object.get("gpus_per_node").number() {
+    if let Some(each) = fields().find(|field| field.folded_key() == "gpus_per_node").and_then(Value::number) {
         reader.name(record, Col::NumGpus, &(nodes * each).to_string());
     } else if record.has(Col::NumGpus) {
         record.clear(&[Col::NumGpus, Col::Tp]);
@@ -157,8 +158,7 @@ pub(super) fn loaded_case(name: &str) -> Option<(&str, &str)> {
 
 /// Reads the key of `{"h100": {…}, "h200": {…}}` as the dimension that it stands for.
 pub fn name_by_key(reader: &mut Reader, record: &mut Record, child: Value, has_siblings: bool) {
-    static NUMBERED: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new("^([a-z_]+?)_?([0-9]+)$").expect("the built-in pattern is valid"));
+    static NUMBERED: LazyLock<Regex> = LazyLock::new(|| crate::text::regex("^([a-z_]+?)_?([0-9]+)$"));
     static HARDWARE: LazyLock<Names> = LazyLock::new(|| Catalog::built_in().names());
     let (key, name) = (child.key(), child.name());
     let numbered = NUMBERED.captures(child.folded_key()).and_then(|found| {

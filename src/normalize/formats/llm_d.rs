@@ -112,16 +112,15 @@ fn deployment(reader: &mut Reader, scenario: Value, record: &mut Record) {
     }
     let gpus = |role: Option<&str>| {
         let counts = pools.iter().filter(|pool| role.is_none_or(|role| role == pool.role));
-        let count: Option<f64> = counts
+        counts
             .map(|pool| Some(pool.accelerator.get("count").number().filter(|count| *count > 0.0)? * pool.replicas))
-            .sum();
-        count.filter(|count| (1.0..5e4).contains(count))
+            .sum::<Option<f64>>()
     };
-    record.set(Col::NumGpus, gpus(None));
+    record.set_checked(Col::NumGpus, gpus(None));
     if pools.iter().any(|pool| pool.role == "prefill") {
         record.set_text(Col::Serving, "disagg");
-        record.set(Col::PrefillGpus, gpus(Some("prefill")));
-        record.set(Col::DecodeGpus, gpus(Some("decode")));
+        record.set_checked(Col::PrefillGpus, gpus(Some("prefill")));
+        record.set_checked(Col::DecodeGpus, gpus(Some("decode")));
     } else {
         record.set_text(Col::Serving, "agg");
         let parallelism = [(Col::Tp, "tp"), (Col::Pp, "pp"), (Col::Dp, "dp"), (Col::Ep, "ep")];

@@ -75,7 +75,7 @@ fn read_log(reader: &mut Reader, log: Value, mut record: Record) {
             .number(Col::DurationS)
             .zip(record.number(Col::RequestRps))
             .map(|(seconds, rate)| (seconds * rate).round());
-        record.set(Col::RequestsCompleted, requests.filter(|count| *count < 1e14));
+        record.set_checked(Col::RequestsCompleted, requests);
     } else {
         latencies(reader, log, &mut record);
     }
@@ -122,21 +122,13 @@ fn files_beside(reader: &mut Reader, record: &mut Record) {
     let detail = reader.beside(|path| path.ends_with(DETAIL)).map(crate::text::decode).unwrap_or_default();
     let entry = |key: &str| {
         let line = detail.lines().find(|line| line.contains(&format!("\"{key}\"")))?;
-        serde_json::from_str::<serde_json::Value>(line.strip_prefix(":::MLLOG")?)
-            .ok()
-            .map(|mut entry| entry["value"].take())
+        serde_json::from_str::<serde_json::Value>(line.strip_prefix(":::MLLOG")?).ok()?.get("value").cloned()
     };
     let date = entry("test_datetime")
         .and_then(|value| crate::normalize::values::moment(value.as_str()?, Some(DateOrder::Mdy)).ok());
     record.set(Col::Date, date.map(|moment| moment.days()).or(record.number(Col::Date)));
     if !record.has(Col::RequestsCompleted) && record.has(Col::RequestRate) {
-        record.set(
-            Col::RequestsCompleted,
-            entry("result_query_count")
-                .and_then(|count| count.as_u64())
-                .map(|count| count as f64)
-                .filter(|count| *count < 1e14),
-        );
+        record.set_checked(Col::RequestsCompleted, entry("result_query_count").and_then(|count| count.as_f64()));
     }
 }
 
@@ -191,5 +183,5 @@ fn scenario(record: &mut Record, name: &str) -> String {
 
 fn gpus(record: &mut Record, per_node: Value, nodes: Value) {
     let count = per_node.number().zip(nodes.number()).map(|(per_node, nodes)| per_node * nodes);
-    record.set(Col::NumGpus, count.filter(|count| (1.0..5e4).contains(count)));
+    record.set_checked(Col::NumGpus, count);
 }

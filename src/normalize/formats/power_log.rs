@@ -26,12 +26,12 @@ const ONE_TICK: f64 = 0.09;
 
 fn recognises(rows: Value) -> bool {
     let row = rows.first();
-    let is_about_tokens = || {
-        row.children().any(|field| {
-            ["tok", "ttft", "tpot", "tps", "throughput"].iter().any(|word| field.folded_key().contains(word))
-        })
-    };
-    POWER.iter().any(|name| row.has(name)) && !is_about_tokens()
+    POWER.iter().any(|name| row.has(name)) && !is_about_tokens(row)
+}
+
+fn is_about_tokens(value: Value) -> bool {
+    ["tok", "ttft", "tpot", "tps", "throughput"].iter().any(|word| value.folded_key().contains(word))
+        || value.children().any(is_about_tokens)
 }
 
 fn read(reader: &mut Reader, rows: Value, mut sample: Record) {
@@ -56,6 +56,11 @@ fn read(reader: &mut Reader, rows: Value, mut sample: Record) {
     {
         return reader.warn("unclear_power_log", "", &sample, || {
             "the log does not show which reading is which GPU's draw, so it is not used. Log with a header and the index column".to_owned()
+        });
+    }
+    if times.contains(&None) {
+        reader.warn("bad_value", time, &sample, || {
+            format!("{time} is no time in some rows, so their readings are left out")
         });
     }
     for (row, at) in rows.children().zip(times).filter(|(_, at)| at.is_some()) {

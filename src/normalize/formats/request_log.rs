@@ -3,8 +3,9 @@
 use crate::normalize::document::Value;
 use crate::normalize::reader::{HOME_MADE, Reader, Request, Run};
 use crate::normalize::record::Record;
-use crate::normalize::values::Cell;
+
 use crate::normalize::vocabulary::Meaning;
+use crate::schema::Type;
 use crate::schema::base::Col;
 
 pub const NAME: &str = "request-log";
@@ -37,14 +38,12 @@ pub fn read(reader: &mut Reader, list: Value, mut top: Record) {
     top.set_text(Col::Format, NAME);
     let scope = reader.scope(&HOME_MADE);
     let mut runs: foldhash::HashMap<String, Run> = Default::default();
-    let mut dimensions = top.clone();
     for (location, row) in super::located(list).filter(|(_, row)| row.is_object()) {
-        let mut key = String::new();
-        dimensions.labels.truncate(top.labels.len());
+        let (mut key, mut dimensions) = (String::new(), top.clone());
         for field in row.children() {
             if SETTINGS.contains(&field.folded_key()) {
                 reader.take_label(&mut dimensions, field.folded_key(), field);
-                key.push_str(&format!("{}={:?};", field.folded_key(), field.content()));
+                key.push_str(&part(field.folded_key(), field.content()));
             }
             // Lengths differ from one request to the next.
             if let Meaning::Column(target) = reader.field(&scope, field).meaning
@@ -54,12 +53,16 @@ pub fn read(reader: &mut Reader, list: Value, mut top: Record) {
                 dimensions.clear(&[target.col]);
                 if target.col != Col::Date || runs.is_empty() || field.folded_key() == "date" {
                     reader.take(&mut dimensions, target.col, field);
-                    key.extend(
-                        dimensions
-                            .cell(target.col)
-                            .filter(|_| target.col != Col::Date || field.folded_key() == "date")
-                            .map(|cell| part(target.col, &cell)),
-                    );
+                    match dimensions.cell(target.col) {
+                        // A name may come to other columns than its own: `8k1k`, `4 x H100`.
+                        _ if target.col.kind() == Type::Text && !field.is_missing() => {
+                            key.push_str(&part(target.col.name(), field.content()))
+                        }
+                        Some(cell) if target.col != Col::Date || field.folded_key() == "date" => {
+                            key.push_str(&part(target.col.name(), cell))
+                        }
+                        _ => {}
+                    }
                 }
             }
         }
@@ -73,8 +76,8 @@ pub fn read(reader: &mut Reader, list: Value, mut top: Record) {
     }
 }
 
-fn part(col: Col, cell: &Cell) -> String {
-    format!("{}={cell:?};", col.name())
+fn part(name: &str, value: impl std::fmt::Debug) -> String {
+    format!("{name}={value:?};")
 }
 
 /// Reads the list as the requests of the record that holds it.
@@ -92,10 +95,11 @@ fn emit(reader: &mut Reader, run: &mut Run, row: Value) {
             Meaning::BareLatency { first: Col::E2eMean, scale } => (&mut request.e2e_ms, Col::E2eMs, scale),
             Meaning::BareTokens(Col::InputTokens) => (&mut request.input_tokens, Col::InputTokens, Some(1.0)),
             Meaning::BareTokens(_) => (&mut request.output_tokens, Col::OutputTokens, Some(1.0)),
-            Meaning::Column(target) if target.col == Col::Isl => {
+            // A count of tokens wins over the length that was asked for.
+            Meaning::Column(target) if target.col == Col::Isl && request.input_tokens.is_none() => {
                 (&mut request.input_tokens, Col::InputTokens, Some(1.0))
             }
-            Meaning::Column(target) if target.col == Col::Osl => {
+            Meaning::Column(target) if target.col == Col::Osl && request.output_tokens.is_none() => {
                 (&mut request.output_tokens, Col::OutputTokens, Some(1.0))
             }
             _ => {
@@ -105,7 +109,7 @@ fn emit(reader: &mut Reader, run: &mut Run, row: Value) {
                 continue;
             }
         };
-        *slot = reader.request_value(run, col, field, scale);
+        *slot = reader.request_value(run, col, field, scale).or(*slot);
     }
     reader.emit_request(run, request);
 }

@@ -24,7 +24,7 @@ const HIT_RATE: &str = "prefix_hit";
 type Side<'a> = BTreeMap<&'a str, Value<'a>>;
 
 fn recognises(row: Value) -> bool {
-    let is_hinted = row.has("fixture") || row.children().any(|field| field.folded_key().ends_with("_ratio"));
+    let is_hinted = row.has("fixture") || row.fields().any(|field| field.folded_key().ends_with("_ratio"));
     is_hinted && row.is_object() && measured_side(&sides(row)).is_some()
 }
 

@@ -83,10 +83,7 @@ pub(super) fn finish(reader: &mut Reader, result: Value, mut record: Record) {
     let streams = !is_unstreamed(&record);
     if !streams {
         record.clear(Col::TtftMean.through(Col::ItlP99));
-        reader.warn("not_streamed", "", &record, || {
-            "each reply came in one piece, so TTFT, TPOT and ITL are unknown; left empty. Run it with streaming"
-                .to_owned()
-        });
+        reader.warn_not_streamed(&record);
     }
 
     let lists = ["input_lens", "output_lens", "ttfts", "latencies", "itls", "errors"].map(|name| result.get(name));
@@ -132,10 +129,7 @@ pub(super) fn fill_itl(record: &mut Record, gaps_ms: &mut [f64]) {
         Col::ItlMean.through(Col::ItlP99).iter().zip([None, Some(0.5), Some(0.75), Some(0.9), Some(0.95), Some(0.99)])
     {
         if !record.has(col) {
-            record.set(
-                col,
-                share.map_or(Some(mean), |share| percentile(gaps_ms, share)).filter(|gap| (1e-9..1e14).contains(gap)),
-            );
+            record.set_checked(col, share.map_or(Some(mean), |share| percentile(gaps_ms, share)));
         }
     }
 }

@@ -2,8 +2,8 @@
 
 use std::rc::Rc;
 
-use super::Reader;
-use super::fields::{Dialect, Field, Scope};
+use super::fields::{Dialect, Field, Scope, Slot};
+use super::{NEVER_STORED, NOT_STORED, Reader};
 use crate::normalize::document::{Content, Value};
 use crate::normalize::record::{Json, Kind, Record};
 use crate::normalize::values;
@@ -46,7 +46,7 @@ impl Reader<'_> {
         mut claims: impl FnMut(&mut Reader, Value<'v>) -> bool,
     ) {
         let mut gathered =
-            Gathered { candidates: Vec::with_capacity(48), places: [0; Col::ALL.len()], bare_tokens: Vec::new() };
+            Gathered { candidates: Vec::with_capacity(16), places: [0; Col::ALL.len()], bare_tokens: Vec::new() };
         let scope = self.scope(dialect);
         self.gather(record, object, &scope, &mut gathered, &mut claims);
         // Text first: `8 x H100` states a count too, and a field of its own must win over that.
@@ -67,8 +67,7 @@ impl Reader<'_> {
                         )
                     });
                 } else {
-                    self.take_scaled(record, target.col, *value, target.scale);
-                    record.kind = if target.over_rounds { Kind::Summary } else { record.kind };
+                    self.take_target(record, *target, *value);
                 }
             }
         }
@@ -100,12 +99,11 @@ impl Reader<'_> {
         gathered: &mut Gathered<'v>,
         claims: &mut impl FnMut(&mut Reader, Value<'v>) -> bool,
     ) {
-        for value in object.children() {
-            let field = self.field(scope, value);
+        for (value, Slot { field, is_unrivalled }) in object.children().zip(&*self.layout(scope, object)) {
             match field.meaning {
                 Meaning::Skip => {}
                 _ if claims(self, value) => {}
-                Meaning::Private => self.fate(value, || "never stored".to_owned()),
+                Meaning::Private => self.fate(value, || NEVER_STORED.to_owned()),
                 _ if value.is_missing() => self.fate(value, || "missing".to_owned()),
                 _ if value.is_object() => {
                     match (field.meaning, value.get("value"), values::time_unit(value.any(&["unit", "units"]).text())) {
@@ -116,7 +114,7 @@ impl Reader<'_> {
                                 gathered,
                                 Candidate {
                                     target: Target { scale, ..target },
-                                    field,
+                                    field: field.clone(),
                                     value: own,
                                     is_contested: false,
                                 },
@@ -125,19 +123,20 @@ impl Reader<'_> {
                         (Meaning::BareLatency { first, .. }, _, unit @ Some(_)) => {
                             self.take_statistics(record, first, value, unit)
                         }
-                        _ => self.gather(record, value, &scope.inside(&field), gathered, claims),
+                        _ => self.gather(record, value, &scope.inside(field), gathered, claims),
                     }
                 }
                 Meaning::Column(_) | Meaning::BareTokens(_) if value.is_array() && value.first().is_missing() => {}
+                Meaning::Column(target) if *is_unrivalled => self.take_target(record, target, value),
                 Meaning::Column(target) => {
-                    self.offer(record, gathered, Candidate { target, field, value, is_contested: false })
+                    self.offer(record, gathered, Candidate { target, field: field.clone(), value, is_contested: false })
                 }
-                Meaning::BareTokens(col) => gathered.bare_tokens.push((col, field, value)),
+                Meaning::BareTokens(col) => gathered.bare_tokens.push((col, field.clone(), value)),
                 Meaning::BareLatency { first, .. } => {
                     let doubt = "does not say whether it is a mean, a median or a percentile";
                     self.doubt(
                         record,
-                        &field,
+                        field,
                         value,
                         "no_statistic",
                         doubt,
@@ -148,16 +147,22 @@ impl Reader<'_> {
                     let doubt = "could be per user, per GPU or for the whole deployment";
                     self.doubt(
                         record,
-                        &field,
+                        field,
                         value,
                         "unclear_throughput",
                         doubt,
                         "output_tps\", \"total_tps\", \"total_tps_per_gpu\" or \"interactivity_tps",
                     );
                 }
-                meaning => self.keep(record, &field, value, meaning),
+                meaning => self.keep(record, field, value, meaning),
             }
         }
+    }
+
+    #[inline(always)]
+    fn take_target(&mut self, record: &mut Record, target: Target, value: Value) {
+        self.take_scaled(record, target.col, value, target.scale);
+        record.kind = if target.over_rounds { Kind::Summary } else { record.kind };
     }
 
     #[inline]
@@ -239,7 +244,7 @@ impl Reader<'_> {
 
     fn keep(&mut self, record: &mut Record, field: &Field, value: Value, meaning: Meaning) {
         let Some(json) = self.json(value, field.is_prose).filter(|_| !field.name.is_empty()) else {
-            return self.fate(value, || "not stored: prose, or a long list".to_owned());
+            return self.fate(value, || format!("{NOT_STORED}: prose, or a long list"));
         };
         let is_label =
             meaning == Meaning::Label || meaning == Meaning::Other && matches!(json, Json::Text(_) | Json::Flag(_));

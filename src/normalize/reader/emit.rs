@@ -7,7 +7,7 @@ use chrono::{DateTime, TimeDelta};
 use super::Reader;
 use crate::normalize::document::Value;
 use crate::normalize::findings::{Finding, Severity};
-use crate::normalize::record::{Json, Kind, Record, json_object};
+use crate::normalize::record::{Json, Kind, Record};
 use crate::normalize::rows::Keys;
 use crate::normalize::values::{self, Cell};
 use crate::schema::UNDATED;
@@ -135,7 +135,7 @@ impl Reader<'_> {
         if let Some(Cell::Text(variant)) = &self.first_variant {
             record.set_text(Col::FirstVariant, variant.clone());
         }
-        if let Some(extra) = json_object(&mut record.extra, &mut self.memo.json) {
+        if let Some(extra) = self.memo.extra.object(std::mem::take(&mut record.extra)) {
             record.set_text(Col::Extra, extra);
         }
         let mut run = base::key(&[&self.rules.source, self.artifact, record.location()]);
@@ -152,12 +152,14 @@ impl Reader<'_> {
     }
 
     fn complete(&mut self, record: &mut Record) {
-        let dataset = record
-            .text(Col::Dataset)
-            .filter(|name| !ANONYMOUS_DATASETS.contains(&&*name.to_lowercase()))
-            .map(Rc::<str>::from);
+        let dataset = |record: &Record| {
+            record
+                .shared_text(Col::Dataset)
+                .filter(|name| !ANONYMOUS_DATASETS.contains(&&*name.to_lowercase()))
+                .cloned()
+        };
         self.warn_if_overridden(record);
-        let names_its_workload = dataset.is_some() || record.has(Col::Scenario);
+        let names_its_workload = dataset(record).is_some() || record.has(Col::Scenario);
         for hint @ (col, _) in &self.path.hints {
             if !(record.has(*col) || names_its_workload && matches!(col, Col::Isl | Col::Osl)) {
                 record.set_cells(std::slice::from_ref(hint));
@@ -181,7 +183,7 @@ impl Reader<'_> {
         {
             record.label("scenario", &scenario);
         }
-        match dataset {
+        match dataset(record) {
             Some(dataset) if has_lengths || record.has(Col::Scenario) || record.has(Col::Workload) => {
                 record.label("dataset", &dataset)
             }
@@ -199,7 +201,7 @@ impl Reader<'_> {
         if record.number(Col::AttentionDp) == Some(1.0) {
             record.labels.push(("dp_attention".into(), Json::Flag(true)));
         }
-        if let Some(labels) = json_object(&mut record.labels, &mut self.memo.json) {
+        if let Some(labels) = self.memo.labels.object(std::mem::take(&mut record.labels)) {
             record.set_text(Col::Labels, labels);
         }
         if let Some(setup) = self.path.setup(record) {

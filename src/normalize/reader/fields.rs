@@ -8,12 +8,15 @@ use foldhash::HashMap;
 use super::Reader;
 use crate::normalize::document::{Key, Value};
 use crate::normalize::vocabulary::{Meaning, Target, VOCABULARY};
+use crate::schema::base::Col;
 use crate::text::words;
 
 /// Names that a dialect can give a field besides those of the vocabulary. They cover all that lies inside it.
 pub const EXTRA: &str = "<extra>";
 pub const LABEL: &str = "<label>";
 pub const SKIP: &str = "<skip>";
+
+const LAYOUTS_KEPT: usize = 64;
 
 /// Where a format departs from the vocabulary.
 pub struct Dialect {
@@ -45,6 +48,17 @@ pub struct Scope {
     /// What the dialect said of the whole object.
     whole: Option<Meaning>,
     fields: RefCell<HashMap<Key, Rc<Field>>>,
+    layouts: RefCell<HashMap<Vec<Shape>, Rc<[Slot]>>>,
+}
+
+/// A field's key, twice, and one more if it holds an object. Plain numbers are the quickest to hash.
+pub type Shape = u32;
+
+/// A field among its siblings.
+pub struct Slot {
+    pub field: Rc<Field>,
+    /// It holds a result for which no other field can compete.
+    pub is_unrivalled: bool,
 }
 
 pub struct Field {
@@ -58,23 +72,47 @@ pub struct Field {
 }
 
 impl Scope {
+    fn new(dialect: &'static Dialect, path: String, whole: Option<Meaning>) -> Rc<Self> {
+        Rc::new(Self { dialect, path, whole, fields: RefCell::default(), layouts: RefCell::default() })
+    }
     pub fn inside(&self, field: &Field) -> Rc<Scope> {
         let whole = field.is_whole.then_some(field.meaning);
-        let scope =
-            || Scope { dialect: self.dialect, path: format!("{}.", field.path), whole, fields: RefCell::default() };
-        field.inside.get_or_init(|| Rc::new(scope())).clone()
+        field.inside.get_or_init(|| Self::new(self.dialect, format!("{}.", field.path), whole)).clone()
     }
 }
 
 impl Reader<'_> {
     pub fn scope(&mut self, dialect: &'static Dialect) -> Rc<Scope> {
-        let scope = || Rc::new(Scope { dialect, path: String::new(), whole: None, fields: RefCell::default() });
-        self.memo.scopes.entry(dialect.name).or_insert_with(scope).clone()
+        self.memo.scopes.entry(dialect.name).or_insert_with(|| Scope::new(dialect, String::new(), None)).clone()
+    }
+
+    /// A slot for each field of `object`. Rows have few layouts, so each is worked out once.
+    pub fn layout(&mut self, scope: &Scope, object: Value) -> Rc<[Slot]> {
+        self.memo.shapes.clear();
+        self.memo.shapes.extend(object.children().map(|value| 2 * value.key_id().0 + u32::from(value.is_object())));
+        let (shapes, mut layouts) = (&self.memo.shapes, scope.layouts.borrow_mut());
+        if let Some(known) = layouts.get(shapes) {
+            return known.clone();
+        }
+        let fields: Vec<_> = object.children().map(|value| self.field(scope, value)).collect();
+        let column = |field: &Field| if let Meaning::Column(target) = field.meaning { Some(target.col) } else { None };
+        let mut claims = [0; Col::ALL.len()];
+        fields.iter().filter_map(|field| column(field)).for_each(|col| claims[col as usize] += 1);
+        let is_whole_record = scope.path.is_empty() && shapes.iter().all(|shape| shape % 2 == 0);
+        // A name can state a dimension too, as `8 x H100` does.
+        let is_unrivalled =
+            |col: Col| is_whole_record && claims[col as usize] == 1 && !col.is_dimension() && col.is_measure();
+        let slot = |field: Rc<Field>| Slot { is_unrivalled: column(&field).is_some_and(is_unrivalled), field };
+        if layouts.len() == LAYOUTS_KEPT {
+            layouts.clear();
+        }
+        layouts.entry(shapes.clone()).or_insert(fields.into_iter().map(slot).collect()).clone()
     }
 
     #[inline]
     pub fn field(&self, scope: &Scope, value: Value) -> Rc<Field> {
-        scope.fields.borrow_mut().entry(value.key_id()).or_insert_with(|| Rc::new(self.resolve(scope, value))).clone()
+        let known = scope.fields.borrow().get(&value.key_id()).cloned();
+        known.unwrap_or_else(|| self.resolve(scope, value))
     }
 
     /// What a name means in a home-made file of this source.
@@ -83,7 +121,7 @@ impl Reader<'_> {
     }
 
     #[cold]
-    fn resolve(&self, scope: &Scope, value: Value) -> Field {
+    fn resolve(&self, scope: &Scope, value: Value) -> Rc<Field> {
         let path = format!("{}{}", scope.path, value.key());
         let folded = words(&path).join("_");
         let renamed = (scope.dialect.rename)(&folded);
@@ -120,6 +158,7 @@ impl Reader<'_> {
             .collect();
         let is_whole = !matches!(own, Some(Meaning::Column(_))) && own.or(whole).is_some();
         let is_prose = VOCABULARY.is_prose(&path) && own != Some(Meaning::Label);
-        Field { name: name.join(".").into(), meaning, is_prose, path, is_whole, inside: OnceCell::new() }
+        let field = Field { name: name.join(".").into(), meaning, is_prose, path, is_whole, inside: OnceCell::new() };
+        scope.fields.borrow_mut().entry(value.key_id()).or_insert(Rc::new(field)).clone()
     }
 }

@@ -16,7 +16,7 @@ pub use fields::{Dialect, EXTRA, HOME_MADE, LABEL, SKIP, Scope, Unknown};
 use super::document::{Content, Document, Value};
 use super::findings::{Findings, Severity};
 use super::path::{Path, Segments};
-use super::record::{Json, Record};
+use super::record::{Json, JsonWriter, Record};
 use super::rows::Rows;
 use super::rules::{self, Dimension, Rules};
 use super::values::{self, Cells, Problem};
@@ -25,6 +25,10 @@ use crate::schema::base::{self, Col};
 
 /// What became of each value of a document, by its id. Only `inspect` asks.
 pub type Fates = HashMap<u32, String>;
+/// How the fates start whose values `inspect` must not show in full.
+pub const NEVER_STORED: &str = "never stored";
+pub const NOT_STORED: &str = "not stored";
+pub const EMPTY: &str = "empty";
 
 /// What each text that was given for one column came to.
 type Spellings = HashMap<Box<str>, Result<Rc<Cells>, Problem>>;
@@ -37,7 +41,9 @@ pub struct Memo {
     texts: HashMap<Box<str>, Option<Json>>,
     months: HashMap<i32, Rc<str>>,
     segments: Segments,
-    json: Vec<u8>,
+    shapes: Vec<fields::Shape>,
+    labels: JsonWriter,
+    extra: JsonWriter,
 }
 
 impl Memo {
@@ -151,28 +157,40 @@ impl<'a> Reader<'a> {
     }
 
     /// `scale` turns the value's unit into the column's. `None` is a latency with no known unit.
+    #[inline]
     pub fn take_scaled(&mut self, record: &mut Record, col: Col, value: Value, scale: Option<f64>) {
+        // Most values are sound numbers, and nobody asks what became of them.
+        match value.content() {
+            Content::Number(number)
+                if col.is_measure()
+                    && self.fates.is_none()
+                    && let Ok(number @ Some(_)) = values::checked(col, number, scale) =>
+            {
+                record.set_scaled(col, number, scale)
+            }
+            _ => self.take_any(record, col, value, scale),
+        }
+    }
+
+    fn take_any(&mut self, record: &mut Record, col: Col, value: Value, scale: Option<f64>) {
         if value.is_missing() {
             return;
         }
         let scale = scale.or(self.rules.latency_scale);
-        let is_measure = matches!(col.kind(), Type::Integer | Type::Float) && !col.is_instant();
+        let is_measure = col.is_measure();
         let outcome = match value.content() {
             Content::Number(number) if is_measure => {
-                values::checked(col, number, scale).map(|number| record.set(col, number))
+                values::checked(col, number, scale).map(|number| record.set_scaled(col, number, scale))
             }
-            Content::Text(text) if is_measure => {
-                values::measure(col, text, scale, self.rules.style(value.style())).map(|number| record.set(col, number))
-            }
+            Content::Text(text) if is_measure => values::measure(col, text, scale, self.rules.style(value.style()))
+                .map(|number| record.set_scaled(col, number, scale)),
             Content::Text(text) => self.assign(record, col, text, value),
             Content::Number(number) => self.assign(record, col, &number.to_string(), value),
             Content::Bool(flag) if !is_measure => self.assign(record, col, &flag.to_string(), value),
             _ => Err(Problem::Bad(if is_measure { "is not a number" } else { "is not a single value" })),
         };
-        match outcome {
-            Ok(()) if col.is_latency() => record.set(Col::LatencyScale, scale),
-            Ok(()) => {}
-            Err(problem) => return self.refuse(record, col, value, problem),
+        if let Err(problem) = outcome {
+            return self.refuse(record, col, value, problem);
         }
         self.fate(value, || match scale {
             Some(scale) if scale != 1.0 => format!("{} (× {scale})", col.name()),
@@ -206,6 +224,13 @@ impl<'a> Reader<'a> {
 
     pub fn note(&mut self, code: &'static str, field: &str, record: &Record, message: impl FnOnce() -> String) {
         self.findings.add(Severity::Info, code, field, record.location(), message);
+    }
+
+    pub fn warn_not_streamed(&mut self, record: &Record) {
+        self.warn("not_streamed", "", record, || {
+            "each reply came in one piece, so TTFT, TPOT and ITL are unknown; left empty. Run it with streaming"
+                .to_owned()
+        });
     }
 
     /// Says why something that looks like a result is not read as one.
@@ -264,7 +289,7 @@ impl<'a> Reader<'a> {
                 (Severity::Warning, "no_unit", format!("{name} has no unit; left empty. {remedy}"))
             }
         };
-        self.fate(value, || format!("empty: {code}"));
+        self.fate(value, || format!("{EMPTY}: {code}"));
         // Every latency of a failed run is 0, and one finding says that well enough.
         let field = if problem == Problem::Zero { "" } else { &name };
         self.findings.add(severity, code, field, record.location(), || message);

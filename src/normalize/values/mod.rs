@@ -74,6 +74,12 @@ impl Evidence {
 /// Whether `text` is one of the ways to write "nothing" or "no limit". `none` is not, for it can mean "off".
 #[inline]
 pub fn is_blank(text: &str) -> bool {
+    // Nearly every value shows by its first letter that it is none of these.
+    !matches!(text.as_bytes(), [first, ..] if first.is_ascii_alphanumeric() && !matches!(first | 32, b'n' | b'i' | b'u'))
+        && is_listed_as_blank(text)
+}
+
+fn is_listed_as_blank(text: &str) -> bool {
     const BLANKS: [&str; 21] = [
         "",
         "-",
@@ -97,10 +103,6 @@ pub fn is_blank(text: &str) -> bool {
         "-infinity",
         "unlimited",
     ];
-    // Nearly every value shows by its first letter that it is none of these.
-    if text.as_bytes().first().is_some_and(|first| first.is_ascii_alphanumeric() && !b"niuNIU".contains(first)) {
-        return false;
-    }
     let text = text.trim();
     text.len() < 10 && BLANKS.iter().any(|blank| blank.eq_ignore_ascii_case(text))
 }

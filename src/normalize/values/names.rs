@@ -24,7 +24,7 @@ pub enum Cell {
 pub type Cells = Vec<(Col, Cell)>;
 
 fn pattern(source: &str) -> Regex {
-    regex::RegexBuilder::new(source).case_insensitive(true).build().expect("the built-in patterns are valid")
+    crate::text::regex(&format!("(?i){source}"))
 }
 
 pub fn dimension(col: Col, raw: &str) -> Result<Cells, Problem> {
@@ -123,13 +123,17 @@ fn hardware(raw: &str) -> Result<Cells, Problem> {
         return Err(Problem::Bad("is no hardware name. If it is a count, map the field to num_gpus"));
     }
     let counted = |clause: &str| {
-        let first = COUNT_FIRST.captures(clause).map(|found| (found[2].to_owned(), found[1].to_owned()));
+        // The `7900 XTX` of a Radeon is no count.
+        let is_count = |found: &regex::Captures| !matches!(found[2].to_lowercase().split(' ').next(), Some("t" | "tx"));
+        let first =
+            COUNT_FIRST.captures(clause).filter(is_count).map(|found| (found[2].to_owned(), found[1].to_owned()));
         first.or_else(|| COUNT_LAST.captures(clause).map(|found| (found[1].to_owned(), found[2].to_owned())))
     };
     let plain = TP.replace(raw, "");
     let mut clauses = plain.split([',', ';']).map(str::trim);
+    let is_whole_count = !SEVERAL.is_match(raw) && clauses.clone().filter_map(counted).count() == 1;
     let (name, count) = match clauses.clone().find_map(counted) {
-        Some((name, count)) => (name, count.parse().ok().filter(|_| !SEVERAL.is_match(raw))),
+        Some((name, count)) => (name, count.parse().ok().filter(|_| is_whole_count)),
         None => (
             clauses
                 .find(|clause| clause.contains(|c: char| c.is_ascii_digit()) && !clause.contains("node"))

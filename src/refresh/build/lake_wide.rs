@@ -62,7 +62,7 @@ pub async fn derive(shared: &Shared, changes: &Changes, mut all: Tables) -> Resu
 
 async fn own_tables(shared: &Shared, built_in: &Tables) -> Result<Tables> {
     let (build, user_sql) = (&shared.build, &shared.build.user_sql);
-    let mut workspace = build.engine.workspace(&build.parameters, engine::cores()).for_user(user_sql);
+    let mut workspace = build.engine.workspace_for(user_sql, engine::cores());
     built_in.iter().try_for_each(|(name, table)| workspace.attach(name, table))?;
     let mut output = Output::new(&build.writer);
     for (name, query) in &user_sql.tables {

@@ -22,9 +22,12 @@ const BATCH_BYTES: u64 = 600 << 20;
 
 pub async fn derive(shared: &Arc<Shared>, changes: &Changes, derived: &mut Tables) -> Result<()> {
     let runs = shared.base[Base::Runs.name()].only(|file| changes.months.contains(file.partition()));
-    // Months are uneven, so a batch may be a fifth over its share of the cores.
-    let share = runs.rows() * 6 / 5 / engine::cores() as u64;
-    let mut batches = pack(changes.units(), &runs, share.clamp(BATCH_RUNS.0, BATCH_RUNS.1));
+    // The smallest batches of which no core gets a second.
+    let (units, (fewest, most)) = (changes.units(), BATCH_RUNS);
+    let packed = |runs_in_each: u64| pack(units.clone(), &runs, runs_in_each);
+    let share = (runs.rows() / engine::cores() as u64).max(fewest);
+    let mut sizes = (share..most).step_by(share as usize / 10).map(packed);
+    let mut batches = sizes.find(|batches| batches.len() <= engine::cores()).unwrap_or_else(|| packed(most));
     // With no months at all, one pass still gives the tables their columns.
     if batches.is_empty() && derived.is_empty() {
         batches.push(Vec::new());

@@ -4,7 +4,7 @@ use super::Dialect;
 use super::place::Place;
 use crate::lake::Table;
 use crate::schema::{self, Column, MONTH};
-use crate::warehouse::{DEFAULT_SCHEMA, double_quoted, table_description};
+use crate::warehouse::{DEFAULT_SCHEMA, double_quoted};
 
 const STAGE: &str = "lake";
 
@@ -188,7 +188,7 @@ impl Declaration<'_> {
     }
 
     fn table_comment(&self) -> Option<String> {
-        table_description(self.name).map(|text| self.dialect.literal(&text))
+        schema::table_description(self.name).map(|text| self.dialect.literal(&text))
     }
 
     fn folder(&self) -> String {

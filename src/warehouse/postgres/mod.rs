@@ -90,7 +90,7 @@ async fn exclude_other_loads(transaction: &Transaction<'_>, schema: &str) -> Res
     let key = xxhash_rust::xxh3::xxh3_64(format!("inferlake load {schema}").as_bytes()).cast_signed();
     let is_free: bool = transaction.query_one("select pg_try_advisory_xact_lock($1)", &[&key]).await?.try_get(0)?;
     if !is_free {
-        eprintln!("Waiting for another load into schema {schema}.");
+        crate::progress::say(format_args!("Waiting for another load into schema {schema}."));
         transaction.execute("select pg_advisory_xact_lock($1)", &[&key]).await?;
     }
     Ok(())

@@ -6,7 +6,10 @@ use std::path::Path;
 pub fn password(path: &Path, wanted: [&str; 4]) -> Option<String> {
     #[cfg(unix)]
     if std::os::unix::fs::MetadataExt::mode(&path.metadata().ok()?) & 0o077 != 0 {
-        eprintln!("warning: {} is ignored because others can access it. Run chmod 600 on it.", path.display());
+        crate::progress::say(format_args!(
+            "warning: {} is ignored because others can access it. Run chmod 600 on it.",
+            path.display()
+        ));
         return None;
     }
     find(&std::fs::read_to_string(path).ok()?, wanted)

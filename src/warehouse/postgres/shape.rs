@@ -10,7 +10,7 @@ use super::names;
 use crate::lake::Table;
 use crate::schema::{self, Column, DECLARED, MONTH, Type};
 use crate::text::sql_literal;
-use crate::warehouse::{double_quoted, table_description};
+use crate::warehouse::double_quoted;
 
 /// What built-in tables are joined and sliced by. Free text stays out, as a B-tree refuses a long value.
 const INDEXED: [&str; 5] = [MONTH, "date", "point_id", "run_id", "series_id"];
@@ -89,7 +89,7 @@ impl<'a> Shape<'a> {
         let relation = &self.relation;
         let added: HashSet<&str> = self.added.iter().map(|column| column.name.as_str()).collect();
         let mut statements = Vec::new();
-        if let Some(text) = table_description(self.name).filter(|_| self.is_new) {
+        if let Some(text) = schema::table_description(self.name).filter(|_| self.is_new) {
             statements.push(format!("comment on table {relation} is {}", sql_literal(&text)));
         }
         for column in &self.added {

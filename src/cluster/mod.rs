@@ -2,44 +2,34 @@
 //!
 //! Functions and stores must be known in every process, which is why all three are this one binary.
 
-use std::net::SocketAddr;
-use std::path::Path;
+mod processes;
+mod settings;
+
 use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow};
-use ballista::prelude::{SessionConfigExt, SessionContextExt};
-use ballista_core::config::TaskSchedulingPolicy;
-use ballista_core::registry::BallistaFunctionRegistry;
-use ballista_executor::executor_process::{ExecutorProcessConfig, start_executor_process};
-use ballista_scheduler::cluster::BallistaCluster;
-use ballista_scheduler::config::SchedulerConfig;
-use ballista_scheduler::scheduler_process::start_server;
+use ballista::prelude::SessionContextExt;
 use datafusion::common::exec_datafusion_err;
 use datafusion::datasource::file_format::parquet::ParquetFormat;
 use datafusion::datasource::listing::{ListingOptions, ListingTable, ListingTableConfig, ListingTableUrl};
-use datafusion::execution::object_store::{DefaultObjectStoreRegistry, ObjectStoreRegistry};
-use datafusion::execution::runtime_env::{RuntimeEnv, RuntimeEnvBuilder};
-use datafusion::execution::{SendableRecordBatchStream, SessionState, SessionStateBuilder};
+use datafusion::execution::SendableRecordBatchStream;
 use datafusion::logical_expr::{Expr, ident, lit};
 use datafusion::physical_plan::stream::RecordBatchStreamAdapter;
-use datafusion::prelude::{DataFrame, SessionConfig, SessionContext};
+use datafusion::prelude::{DataFrame, SessionContext};
 use datafusion::scalar::ScalarValue;
 use futures::StreamExt;
-use object_store::ObjectStore;
 use url::Url;
 
+pub use processes::{executor, scheduler};
+
+use settings::{config, state};
+
 use crate::engine::{self, Rows};
-use crate::error::usage;
 use crate::lake::Table;
 use crate::schema::{self, MONTH};
-use crate::store::{Location, STAGING, Store};
+use crate::store::{STAGING, Store};
 
-/// Executors ask for work, since a scheduler that pushes it loses count of the cores of tasks that outlive a query.
-const SCHEDULING: TaskSchedulingPolicy = TaskSchedulingPolicy::PullStaged;
-/// After this many seconds of silence, an executor's tasks go to another. A busy one speaks every five.
-const LOST_AFTER_S: u64 = 20;
-const PARTITIONS: usize = 8;
 const LONGEST_WAIT: Duration = Duration::from_secs(25);
 
 pub struct Cluster {
@@ -65,8 +55,7 @@ impl Cluster {
     pub async fn session(&self) -> Result<SessionContext> {
         let session = SessionContext::remote_with_state(&self.url, state(config())?).await?;
         // Ballista has just replaced the state's functions with its own.
-        engine::functions().into_iter().for_each(|function| session.register_udf(function));
-        session.register_udwf(engine::is_undominated());
+        engine::register_functions(&session);
         self.store.register(&session);
         Ok(session)
     }
@@ -129,85 +118,5 @@ impl Cluster {
         let config = ListingTableConfig::new_with_multi_paths(paths.into_iter().map(url).collect::<Result<_>>()?);
         Ok(session
             .read_table(Arc::new(ListingTable::try_new(config.with_listing_options(options).with_schema(schema))?))?)
-    }
-}
-
-pub async fn scheduler(address: SocketAddr) -> Result<()> {
-    let config = SchedulerConfig {
-        bind_host: address.ip().to_string(),
-        external_host: address.ip().to_string(),
-        bind_port: address.port(),
-        scheduling_policy: SCHEDULING,
-        executor_timeout_seconds: LOST_AFTER_S,
-        expire_dead_executor_interval_seconds: 2,
-        no_executors_grace_period_seconds: LOST_AFTER_S,
-        override_config_producer: Some(Arc::new(config)),
-        override_session_builder: Some(Arc::new(state)),
-        ..SchedulerConfig::default()
-    };
-    Ok(start_server(BallistaCluster::new_from_config(&config).await?, address, Arc::new(config)).await?)
-}
-
-pub async fn executor(
-    scheduler: &str,
-    address: SocketAddr,
-    advertise: Option<String>,
-    work_dir: Option<&Path>,
-) -> Result<()> {
-    let wrong = || usage!("`{scheduler}` is no scheduler's URL. Write it as df://HOST:PORT.");
-    let url = Url::parse(scheduler).map_err(|_| wrong())?;
-    let config = ExecutorProcessConfig {
-        bind_host: address.ip().to_string(),
-        external_host: advertise.or(Some(address.ip().to_string())),
-        port: address.port(),
-        // Nothing listens on a second port, and the scheduler should not call whoever has the default one.
-        grpc_port: address.port(),
-        scheduler_host: url.host_str().ok_or_else(wrong)?.to_owned(),
-        scheduler_port: url.port().ok_or_else(wrong)?,
-        scheduler_connect_timeout_seconds: 30,
-        work_dir: work_dir.map(|folder| folder.display().to_string()),
-        task_scheduling_policy: SCHEDULING,
-        override_function_registry: Some(Arc::new(BallistaFunctionRegistry::from(&state(config())?))),
-        override_runtime_producer: Some(Arc::new(|_: &SessionConfig| runtime())),
-        override_config_producer: Some(Arc::new(config)),
-        ..ExecutorProcessConfig::default()
-    };
-    Ok(start_executor_process(Arc::new(config)).await?)
-}
-
-fn config() -> SessionConfig {
-    let config = SessionConfig::new_with_ballista().with_target_partitions(PARTITIONS).with_information_schema(true);
-    // With Ballista 55's adaptive planner, some of the built-in queries never end.
-    config.with_ballista_adaptive_query_planner(false)
-}
-
-fn state(config: SessionConfig) -> datafusion::error::Result<SessionState> {
-    let mut builder =
-        SessionStateBuilder::new().with_default_features().with_config(config).with_runtime_env(runtime()?);
-    builder.scalar_functions().get_or_insert_default().extend(engine::functions().into_iter().map(Arc::new));
-    builder.window_functions().get_or_insert_default().push(Arc::new(engine::is_undominated()));
-    Ok(builder.build())
-}
-
-fn runtime() -> datafusion::error::Result<Arc<RuntimeEnv>> {
-    RuntimeEnvBuilder::new().with_object_store_registry(Arc::new(Stores::default())).build_arc()
-}
-
-/// Connects to whichever bucket a plan names, with this process's own environment. No credential is ever sent.
-#[derive(Debug, Default)]
-struct Stores(DefaultObjectStoreRegistry);
-
-impl ObjectStoreRegistry for Stores {
-    fn register_store(&self, url: &Url, store: Arc<dyn ObjectStore>) -> Option<Arc<dyn ObjectStore>> {
-        self.0.register_store(url, store)
-    }
-
-    fn get_store(&self, url: &Url) -> datafusion::error::Result<Arc<dyn ObjectStore>> {
-        self.0.get_store(url).or_else(|_| {
-            let connected = Location::parse(url.as_str(), Path::new("/")).and_then(|location| location.connect());
-            let (store, _) = connected.map_err(|error| exec_datafusion_err!("{}", crate::error::describe(&error)))?;
-            self.0.register_store(url, store.clone());
-            Ok(store)
-        })
     }
 }

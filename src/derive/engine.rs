@@ -1,0 +1,56 @@
+//! What all the workspaces of one command share.
+
+use anyhow::Result;
+
+use super::library::Parameters;
+use super::plans::Plans;
+use super::user_sql::UserSql;
+use super::workspace::Workspace;
+use crate::engine::Resources;
+use crate::progress::Progress;
+use crate::store::Store;
+
+/// Where and with what SQL is run.
+#[derive(Clone)]
+pub struct Engine {
+    pub(super) resources: Resources,
+    pub(super) store: Store,
+    pub progress: Progress,
+    pub(super) plans: Plans,
+    #[cfg(feature = "cluster")]
+    pub(super) cluster: Option<std::sync::Arc<crate::cluster::Cluster>>,
+}
+
+impl Engine {
+    pub fn new(store: &Store, memory: Option<u64>, progress: &Progress) -> Result<Self> {
+        Ok(Self {
+            resources: Resources::new(memory)?,
+            store: store.clone(),
+            progress: progress.clone(),
+            plans: Plans::default(),
+            #[cfg(feature = "cluster")]
+            cluster: None,
+        })
+    }
+
+    /// Sends the queries that read from the lake to the Ballista scheduler at `url`.
+    #[cfg(feature = "cluster")]
+    pub async fn on_cluster(self, url: &str) -> Result<Self> {
+        Ok(Self { cluster: Some(crate::cluster::Cluster::connect(url, &self.store).await?.into()), ..self })
+    }
+
+    #[cfg(not(feature = "cluster"))]
+    pub async fn on_cluster(self, _: &str) -> Result<Self> {
+        Err(crate::engine::no_cluster())
+    }
+
+    /// A workspace for the built-in models.
+    pub fn workspace(&self, parameters: &Parameters, threads: usize) -> Workspace {
+        Workspace::new(self, parameters.clone(), None, threads)
+    }
+
+    /// A workspace whose only models are the user's.
+    pub fn workspace_for(&self, user_sql: &UserSql, threads: usize) -> Workspace {
+        Workspace::new(self, Parameters::default(), Some(user_sql.clone()), threads)
+    }
+}

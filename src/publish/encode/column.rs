@@ -1,0 +1,157 @@
+//! One column of a row group: Arrow arrays in, Parquet pages and their metadata out.
+
+use anyhow::{Result, bail};
+use arrow::array::{Array, ArrayRef, AsArray, BooleanBufferBuilder};
+use arrow::buffer::BooleanBuffer;
+use arrow::datatypes::DataType;
+use bytes::Bytes;
+use parquet::basic::{Compression, Encoding, Type, ZstdLevel};
+use parquet::column::page::{CompressedPage, Page, PageWriter};
+use parquet::column::writer::ColumnCloseResult;
+use parquet::file::metadata::ColumnChunkMetaData;
+use parquet::file::statistics::Statistics;
+use parquet::file::writer::{SerializedPageWriter, TrackedWrite};
+use parquet::schema::types::ColumnDescPtr;
+use zstd::bulk::Compressor;
+
+use super::hybrid;
+use super::values::{Dictionary, Values};
+
+const LEVEL: i32 = 1;
+/// This level finds repeats but leaves the rest as it is, which suits measurements: their digits do not compress.
+const LEVEL_FOR_NUMBERS: i32 = -4;
+/// A longer text is no use for skipping a file, and would swell its footer.
+const LONGEST_BOUND: usize = 128;
+
+/// Encodes one column after another in the same memory.
+#[derive(Default)]
+pub struct Columns {
+    zstd: Compressor<'static>,
+    page: Vec<u8>,
+}
+
+impl Columns {
+    pub fn encode(&mut self, descriptor: ColumnDescPtr, arrays: &[&ArrayRef]) -> Result<(Bytes, ColumnCloseResult)> {
+        let kind = descriptor.physical_type();
+        let (rows, nulls) = self.start_page(arrays);
+        let dictionary = self.add_values(kind, arrays, rows - nulls)?;
+
+        let (mut output, mut uncompressed) = (TrackedWrite::new(Vec::new()), 0);
+        let mut write = |content: &[u8], level: i32, page: &dyn Fn(Bytes) -> Page| {
+            self.zstd.set_compression_level(level)?;
+            let page = CompressedPage::new(page(self.zstd.compress(content)?.into()), content.len());
+            let written = SerializedPageWriter::new(&mut output).write_page(page)?;
+            uncompressed += written.uncompressed_size;
+            anyhow::Ok(written.offset as i64)
+        };
+        let dictionary_offset = dictionary.as_ref().map(|dictionary| {
+            let (num_values, encoding) = (dictionary.entries().len() as u32, Encoding::PLAIN);
+            write(&dictionary.page, LEVEL, &|buf| Page::DictionaryPage { buf, num_values, encoding, is_sorted: false })
+        });
+        let dictionary_offset = dictionary_offset.transpose()?;
+        let (encoding, level) = match (&dictionary, kind) {
+            (Some(_), _) => (Encoding::RLE_DICTIONARY, LEVEL),
+            (None, Type::BYTE_ARRAY) => (Encoding::PLAIN, LEVEL),
+            (None, _) => (Encoding::PLAIN, LEVEL_FOR_NUMBERS),
+        };
+        let data_offset = write(&self.page, level, &|buf| Page::DataPage {
+            buf,
+            num_values: rows as u32,
+            encoding,
+            def_level_encoding: Encoding::RLE,
+            rep_level_encoding: Encoding::RLE,
+            statistics: None,
+        })?;
+
+        let metadata = ColumnChunkMetaData::builder(descriptor)
+            .set_compression(Compression::ZSTD(ZstdLevel::default()))
+            .set_encodings(vec![Encoding::PLAIN, Encoding::RLE, encoding])
+            .set_num_values(rows as i64)
+            .set_total_compressed_size(output.bytes_written() as i64)
+            .set_total_uncompressed_size(uncompressed as i64)
+            .set_dictionary_page_offset(dictionary_offset)
+            .set_data_page_offset(data_offset)
+            .set_statistics(statistics(kind, &dictionary.unwrap_or_default(), nulls))
+            .build()?;
+        let summary = ColumnCloseResult {
+            bytes_written: output.bytes_written() as u64,
+            rows_written: rows as u64,
+            metadata,
+            bloom_filter: None,
+            column_index: None,
+            offset_index: None,
+        };
+        Ok((output.into_inner()?.into(), summary))
+    }
+
+    /// A data page starts with which rows have a value, after the length of that. Returns the rows and the NULLs.
+    fn start_page(&mut self, arrays: &[&ArrayRef]) -> (usize, usize) {
+        let mut is_present = BooleanBufferBuilder::new(0);
+        for array in arrays {
+            match array.nulls() {
+                Some(nulls) => is_present.append_buffer(nulls.inner()),
+                None => is_present.append_n(array.len(), true),
+            }
+        }
+        let mut levels = Vec::new();
+        hybrid::bits(is_present.as_slice(), is_present.len(), &mut levels);
+        self.page.clear();
+        self.page.extend((levels.len() as u32).to_le_bytes().into_iter().chain(levels));
+        (is_present.len(), arrays.iter().map(|array| array.null_count()).sum())
+    }
+
+    /// Ends the data page with the values, or with their keys if it returns a dictionary.
+    fn add_values(&mut self, kind: Type, arrays: &[&ArrayRef], count: usize) -> Result<Option<Dictionary>> {
+        if kind == Type::BOOLEAN {
+            let flags: BooleanBuffer = arrays.iter().flat_map(|array| array.as_boolean()).flatten().collect();
+            self.page.extend_from_slice(flags.values());
+            return Ok(None);
+        }
+        let mut values = Values::new(&mut self.page, kind == Type::BYTE_ARRAY, count);
+        for array in arrays.iter().filter(|array| array.null_count() < array.len()) {
+            let (data, whole) = (array.to_data(), array.nulls().is_none().then_some((0, array.len())));
+            for (start, end) in array.nulls().into_iter().flat_map(|nulls| nulls.valid_slices()).chain(whole) {
+                match array.data_type() {
+                    DataType::Utf8View => values.extend_texts(array.as_string_view(), start..end),
+                    DataType::Date32 => values.extend_numbers(&data.buffer::<u32>(0)[start..end]),
+                    DataType::Int64 | DataType::Float64 | DataType::Timestamp(..) => {
+                        values.extend_numbers(&data.buffer::<u64>(0)[start..end])
+                    }
+                    other => bail!("a lake does not store the type {other}"),
+                }
+            }
+        }
+        Ok(values.into_dictionary().inspect(|dictionary| {
+            let width = (dictionary.entries().len() - 1).max(1).ilog2() + 1;
+            self.page.push(width as u8);
+            hybrid::keys(&dictionary.keys, width as usize, &mut self.page);
+        }))
+    }
+}
+
+/// The range of values lets a reader skip the file. It is given where a dictionary makes it cheap, but not for
+/// floats, since readers disagree on where NaN belongs.
+fn statistics(kind: Type, dictionary: &Dictionary, nulls: usize) -> Statistics {
+    fn range<T: Ord>(values: impl Iterator<Item = T> + Clone) -> (Option<T>, Option<T>) {
+        (values.clone().min(), values.max())
+    }
+    let (entries, nulls) = (dictionary.entries(), Some(nulls as u64));
+    match kind {
+        Type::BOOLEAN => Statistics::boolean(None, None, None, nulls, false),
+        Type::INT32 => {
+            let (min, max) = range(entries.flat_map(<[u8; 4]>::try_from).map(i32::from_le_bytes));
+            Statistics::int32(min, max, None, nulls, false)
+        }
+        Type::INT64 => {
+            let (min, max) = range(entries.flat_map(<[u8; 8]>::try_from).map(i64::from_le_bytes));
+            Statistics::int64(min, max, None, nulls, false)
+        }
+        Type::BYTE_ARRAY => {
+            let (min, max) = range(entries);
+            let bounds = min.zip(max).filter(|(min, max)| min.len().max(max.len()) <= LONGEST_BOUND);
+            let (min, max) = bounds.map(|(min, max)| (min.to_vec().into(), max.to_vec().into())).unzip();
+            Statistics::byte_array(min, max, None, nulls, false)
+        }
+        _ => Statistics::double(None, None, None, nulls, false),
+    }
+}

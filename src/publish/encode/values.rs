@@ -1,0 +1,102 @@
+//! The values of a column that are not NULL: as keys into a dictionary while few are distinct, and else one by one.
+
+use std::hash::BuildHasher;
+use std::ops::Range;
+
+use arrow::array::StringViewArray;
+use arrow::datatypes::{ArrowNativeType, ToByteSlice};
+use foldhash::fast::RandomState;
+use hashbrown::HashTable;
+
+/// Beyond this many distinct values, a column is taken for measurements or ids.
+const MOST_NUMBERS: usize = 1024;
+const MOST_TEXTS: usize = 4096;
+
+pub struct Values<'a> {
+    /// Gets the values once there are too many for a dictionary.
+    page: &'a mut Vec<u8>,
+    dictionary: Option<Dictionary>,
+    is_text: bool,
+}
+
+#[derive(Default)]
+pub struct Dictionary {
+    /// The distinct values, in Parquet's plain encoding.
+    pub page: Vec<u8>,
+    /// For each value, which of them it is.
+    pub keys: Vec<u16>,
+    places: Vec<Range<usize>>,
+    index: HashTable<u16>,
+    hasher: RandomState,
+}
+
+impl Dictionary {
+    pub fn entries(&self) -> impl ExactSizeIterator<Item = &[u8]> + Clone {
+        self.places.iter().map(|place| &self.page[place.clone()])
+    }
+}
+
+impl<'a> Values<'a> {
+    pub fn new(page: &'a mut Vec<u8>, is_text: bool, count: usize) -> Self {
+        let (keys, index) = (Vec::with_capacity(count), HashTable::with_capacity(count.min(MOST_NUMBERS)));
+        Self { page, dictionary: Some(Dictionary { keys, index, ..Dictionary::default() }), is_text }
+    }
+
+    /// Floats come as their bits, so that 0 and -0 stay apart.
+    pub fn extend_numbers<T: ArrowNativeType + Eq>(&mut self, numbers: &[T]) {
+        let (mut runs, mut done) = (numbers.chunk_by(T::eq), 0);
+        while self.dictionary.is_some()
+            && let Some(run) = runs.next()
+        {
+            self.push(run[0].to_byte_slice(), run.len());
+            done += run.len();
+        }
+        self.page.extend_from_slice(numbers[done..].to_byte_slice());
+    }
+
+    pub fn extend_texts(&mut self, texts: &StringViewArray, rows: Range<usize>) {
+        let mut row = rows.start;
+        for run in texts.views()[rows].chunk_by(u128::eq) {
+            self.push(texts.value(row).as_bytes(), run.len());
+            row += run.len();
+        }
+    }
+
+    /// `None` if the values are all on the page, or there are none.
+    pub fn into_dictionary(self) -> Option<Dictionary> {
+        self.dictionary.filter(|dictionary| !dictionary.keys.is_empty())
+    }
+
+    #[inline(always)]
+    fn push(&mut self, value: &[u8], times: usize) {
+        let Some(Dictionary { page, keys, places, index, hasher }) = &mut self.dictionary else {
+            return (0..times).for_each(|_| append(value, self.is_text, self.page));
+        };
+        let (hash, entry) = (hasher.hash_one(value), |key: &u16| &page[places[*key as usize].clone()]);
+        if let Some(&key) = index.find(hash, |key| entry(key) == value) {
+            return keys.resize(keys.len() + times, key);
+        }
+        let key = places.len() as u16;
+        index.insert_unique(hash, key, |key| hasher.hash_one(entry(key)));
+        append(value, self.is_text, page);
+        places.push(page.len() - value.len()..page.len());
+        keys.resize(keys.len() + times, key);
+        if places.len() > if self.is_text { MOST_TEXTS } else { MOST_NUMBERS } {
+            self.spell_out();
+        }
+    }
+
+    #[cold]
+    fn spell_out(&mut self) {
+        let Some(Dictionary { page, keys, places, .. }) = self.dictionary.take() else { return };
+        keys.into_iter().for_each(|key| append(&page[places[key as usize].clone()], self.is_text, self.page));
+    }
+}
+
+#[inline(always)]
+fn append(value: &[u8], is_text: bool, page: &mut Vec<u8>) {
+    if is_text {
+        page.extend_from_slice(&(value.len() as u32).to_le_bytes());
+    }
+    page.extend_from_slice(value);
+}
