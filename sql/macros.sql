@@ -25,7 +25,7 @@
 
 {# The user's name for the workload, else the nominal lengths, else the artifact's name for it. #}
 {% macro named_workload() %}
-    coalesce(workload, cast(isl as varchar) || '/' || cast(osl as varchar), scenario)
+    coalesce(workload, slashed(isl, osl), scenario)
 {% endmacro %}
 
 {# A figure of the row's hardware. A join would say the same, but copies every column of a wide table. #}

@@ -19,7 +19,7 @@ const SHAPES: [&str; 6] = [
     r"(^|[^A-Za-z0-9])(?:sk-[[:word:]-]{8,}|hf_[A-Za-z0-9]{16,}|nvapi-[[:word:]-]{8,}|gh[pousr]_[[:word:]]{16,}|(?:gsk_|github_pat_|glpat-|xox[abp]-|xai-|pplx-)[[:word:]-]{16,}|(?:AKIA|ASIA)[0-9A-Z]{16}|AIza[[:word:]-]{30,}|eyJ[[:word:]-]{8,}\.[[:word:].-]{8,})",
 ];
 
-static PATTERNS: LazyLock<[Regex; 6]> = LazyLock::new(|| SHAPES.map(|shape| crate::text::regex(shape)));
+static PATTERNS: LazyLock<[Regex; 6]> = LazyLock::new(|| SHAPES.map(crate::text::regex));
 
 /// Remembers the value of an option or variable if its name says that it is a credential.
 pub fn remember(name: &str, value: &str) {

@@ -87,8 +87,7 @@ select
     coalesce(
         {{ named_workload() }},
         case when real_isl >= 1 and real_osl >= 1 then
-            cast(cast(power(2.0, round(log2(real_isl))) as bigint) as varchar) || '/'
-            || cast(cast(power(2.0, round(log2(real_osl))) as bigint) as varchar)
+            slashed(power(2.0, round(log2(real_isl))), power(2.0, round(log2(real_osl))))
         end
     ) as workload,
     mode as serving,

@@ -3,8 +3,8 @@
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
-use arrow::array::{Array, ArrayRef, AsArray, Float64Array, Int64Array, StringViewArray, make_view};
-use arrow::compute::cast;
+use arrow::array::{Array, ArrayRef, AsArray, Float64Array, Int64Array, StringViewArray, UInt32Array, make_view};
+use arrow::compute::{cast, take};
 use arrow::datatypes::{DataType, Float64Type, Int64Type};
 use datafusion::error::Result;
 use datafusion::logical_expr::{ColumnarValue, ScalarFunctionArgs, ScalarUDF, ScalarUDFImpl, Signature, Volatility};
@@ -19,6 +19,7 @@ pub fn functions() -> Vec<ScalarUDF> {
     };
     vec![
         function("hash_key", None, DataType::Int64, hash_key as Body),
+        function("slashed", Some(2), DataType::Utf8View, slashed),
         function("hex_id", Some(1), DataType::Utf8View, hex_id),
         function("printed_decimals", Some(1), DataType::Float64, |args| floats(args, |[value]| Some(decimals(value)))),
         function("percentile", Some(2), DataType::Float64, percentile),
@@ -119,6 +120,23 @@ fn hex_id(args: &[ArrayRef]) -> Result<ArrayRef> {
         digits.extend_from_slice(&id);
     }
     Ok(Arc::new(StringViewArray::try_new(views.into(), vec![digits.into()], keys.nulls().cloned())?))
+}
+
+/// Two whole numbers as `8192/1024`. Casts and `||` say the same, but would spell each repeat out again.
+fn slashed(args: &[ArrayRef]) -> Result<ArrayRef> {
+    let (left, right) = (cast(&args[0], &DataType::Int64)?, cast(&args[1], &DataType::Int64)?);
+    let pairs = left.as_primitive::<Int64Type>().iter().zip(right.as_primitive::<Int64Type>());
+    let pairs: Vec<_> = pairs.map(|(left, right)| left.zip(right)).collect();
+    let (mut texts, mut places, mut known) =
+        (Vec::new(), Vec::with_capacity(pairs.len()), foldhash::HashMap::default());
+    for run in pairs.chunk_by(PartialEq::eq) {
+        let place = *known.entry(run[0]).or_insert_with(|| {
+            texts.push(run[0].map(|(left, right)| format!("{left}/{right}")));
+            texts.len() as u32 - 1
+        });
+        places.resize(places.len() + run.len(), place);
+    }
+    Ok(take(&StringViewArray::from(texts), &UInt32Array::from(places), None)?)
 }
 
 /// How many decimals a number was written with. Twelve digits are kept, so that a change of unit adds none.

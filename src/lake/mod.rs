@@ -1,28 +1,25 @@
 //! Reading a lake: its commits, and the tables of one version.
 
 mod commit;
+mod files;
 mod scan;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
-use arrow::array::{RecordBatch, StringViewArray};
-use bytes::Bytes;
 use chrono::{DateTime, Utc};
 use datafusion::common::TableReference;
 use datafusion::prelude::SessionContext;
 use futures::{TryStreamExt, stream};
-use parquet::arrow::arrow_reader::{ArrowReaderOptions, ParquetRecordBatchReaderBuilder};
 use serde::{Deserialize, Serialize};
 
 pub use commit::{Commit, DataFile, FORMAT_VERSION, Health, Inputs, Table, Tables};
 pub use scan::Scan;
 
-use crate::engine::{self, BATCH_ROWS};
+use crate::engine;
 use crate::error::usage;
 use crate::pipeline::Pipeline;
-use crate::schema::{self, MONTH};
 use crate::store::{CONCURRENT_REQUESTS, Store};
 
 /// An empty file, written before anything else, that tells an unfinished lake from someone's folder.
@@ -110,36 +107,6 @@ impl Lake {
         let paths: Vec<_> = commit.files().map(|file| Ok(file.path.clone())).collect();
         stream::iter(paths).try_for_each_concurrent(CONCURRENT_REQUESTS, exists).await?;
         Ok(Snapshot { lake: self.clone(), commit })
-    }
-
-    /// The bytes of a data file, checked against the commit.
-    pub async fn bytes(&self, file: &DataFile) -> Result<Bytes> {
-        let bytes = self.store.get(&file.path).await?;
-        ensure!(
-            crate::text::digest(&bytes) == file.hash,
-            "{} is damaged. Rebuild the lake with `inferlake run --full`.",
-            self.store.describe(&file.path)
-        );
-        Ok(bytes)
-    }
-
-    /// The rows of one file, in the table's full schema.
-    pub async fn read(
-        &self,
-        table: &Table,
-        file: &DataFile,
-    ) -> Result<impl Iterator<Item = Result<RecordBatch>> + Send + use<>> {
-        let options = ArrowReaderOptions::new().with_schema(schema::arrow_schema(table.file_columns()));
-        let reader = ParquetRecordBatchReaderBuilder::try_new_with_options(self.bytes(file).await?, options)?;
-        let (schema, month) = (table.schema(), file.month.clone());
-        Ok(reader.with_batch_size(BATCH_ROWS).build()?.map(move |batch| {
-            let batch = schema::conform(&batch?, &schema)?;
-            let Some(month) = &month else { return Ok(batch) };
-            let mut columns = batch.columns().to_vec();
-            columns[schema.index_of(MONTH)?] =
-                Arc::new(StringViewArray::from_iter_values(std::iter::repeat_n(month, batch.num_rows())));
-            Ok(RecordBatch::try_new(schema.clone(), columns)?)
-        }))
     }
 }
 

@@ -117,7 +117,9 @@ impl Path {
             Some(segment) => segment.clone(),
             None => cache.0.entry(name.into()).or_insert(Rc::new(Segment::new(name))).clone(),
         };
-        let segments: Vec<Rc<Segment>> = DAY_FOLDERS.replace(path, "$1-$2-$3/").split('/').map(&mut segment).collect();
+        let has_month = path.split('/').any(|name| name.len() == 2 || name.starts_with("month="));
+        let path = if has_month { DAY_FOLDERS.replace(path, "$1-$2-$3/") } else { path.into() };
+        let segments: Vec<Rc<Segment>> = path.split('/').map(&mut segment).collect();
         let found = || segments.iter().flat_map(|segment| &segment.hints);
         let differs = |col: Col| {
             let mut own = found().filter(|hint| hint.0 == col);

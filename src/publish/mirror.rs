@@ -3,10 +3,13 @@
 use std::collections::HashMap;
 
 use anyhow::Result;
+use bytes::Bytes;
 use futures::{StreamExt, TryStreamExt, stream};
 
 use super::parts::Parts;
 use crate::lake::{Commit, DataFile, Lake, Mirrored};
+use crate::store::STAGING;
+use crate::text::digest;
 
 const FOLDER: &str = "current";
 /// Each copy holds a whole file in memory.
@@ -37,7 +40,7 @@ async fn copy(lake: &Lake, commit: &Commit, known: &Mirrored) -> Result<Mirrored
             let copied = async move {
                 let entry = match fresh {
                     Some(entry) => entry,
-                    None => (lake.store.put(&path, lake.bytes(&file).await?).await?.unwrap_or_default(), file.hash),
+                    None => (place(&lake, &file, &path).await?.unwrap_or_default(), file.hash),
                 };
                 anyhow::Ok((path, entry))
             };
@@ -50,6 +53,26 @@ async fn copy(lake: &Lake, commit: &Commit, known: &Mirrored) -> Result<Mirrored
         lake.store.delete(path).await?;
     }
     Ok(mirrored)
+}
+
+/// Gives `path` the content of `file`, and returns its tag.
+async fn place(lake: &Lake, file: &DataFile, path: &str) -> Result<Option<String>> {
+    match lake.store.rename_in_folder(&spare(file), path).await? {
+        Some(moved) => Ok(moved.tag),
+        None => lake.store.put(path, lake.bytes(file).await?).await,
+    }
+}
+
+/// In a folder, a file's copy is written while other tables are still derived, and only renamed after the commit.
+pub(super) async fn put_spare(lake: &Lake, file: &DataFile, bytes: Bytes) -> Result<()> {
+    if lake.store.location().folder().is_some() {
+        lake.store.put(&spare(file), bytes).await?;
+    }
+    Ok(())
+}
+
+fn spare(file: &DataFile) -> String {
+    format!("{STAGING}/{}", digest(&file.path))
 }
 
 /// Each published file under its fixed name.

@@ -10,8 +10,11 @@ use arrow::compute::{cast, filter_record_batch};
 use arrow::datatypes::SchemaRef;
 use bytes::Bytes;
 use chrono::{DateTime, Utc};
+use futures::future::OptionFuture;
+use tokio::task::JoinSet;
 
 use super::encode::Encoder;
+use super::mirror;
 use super::parts::Parts;
 use crate::lake::{Commit, DataFile, Lake, Table};
 use crate::schema::{self, MONTH, Type};
@@ -64,6 +67,7 @@ impl Writer {
             schema,
             partitioned: table.partitioned,
             open: VecDeque::new(),
+            storing: JoinSet::new(),
             files: Vec::new(),
         }
     }
@@ -84,7 +88,10 @@ impl Writer {
         let folder = format!("{table}{}", self.id);
         let path = self.parts.lock().unwrap_or_else(PoisonError::into_inner).next(&folder, month.as_deref());
         let file = DataFile { path, month, rows, bytes: bytes.len() as u64, hash };
-        self.lake.store.put(&file.path, bytes).await?;
+        let spare = (area == Area::Tables).then(|| mirror::put_spare(&self.lake, &file, bytes.clone()));
+        tokio::try_join!(self.lake.store.put(&file.path, bytes), async {
+            OptionFuture::from(spare).await.transpose()
+        })?;
         Ok(file)
     }
 }
@@ -97,6 +104,8 @@ pub struct TableWriter {
     partitioned: bool,
     /// By month, the one written to last at the back.
     open: VecDeque<(Option<String>, Encoder)>,
+    /// The file that is stored while the next is encoded.
+    storing: JoinSet<Result<DataFile>>,
     files: Vec<DataFile>,
 }
 
@@ -123,7 +132,7 @@ impl TableWriter {
         let month = month.map(str::to_owned);
         let mut file = match self.open.iter().position(|(own, _)| *own == month).and_then(|at| self.open.remove(at)) {
             Some((_, file)) => file,
-            None => Encoder::new(&self.name, &self.schema)?,
+            None => Encoder::new(&self.name, &self.schema, self.area)?,
         };
         file.write(&schema::conform(batch, &self.schema)?)?;
         if file.size() > FILE_BYTES {
@@ -145,12 +154,20 @@ impl TableWriter {
 
     pub async fn finish(mut self) -> Result<Vec<DataFile>> {
         self.close_all_but(0).await?;
+        self.wait().await?;
         Ok(self.files)
     }
 
     async fn close(&mut self, month: Option<String>, file: Encoder) -> Result<()> {
         let (rows, bytes) = file.finish()?;
-        self.files.push(self.writer.put(self.area, &self.name, month, rows, bytes).await?);
+        self.wait().await?;
+        let (writer, area, name) = (self.writer.clone(), self.area, self.name.clone());
+        self.storing.spawn(async move { writer.put(area, &name, month, rows, bytes).await });
+        Ok(())
+    }
+
+    async fn wait(&mut self) -> Result<()> {
+        self.files.extend(self.storing.join_next().await.transpose()?.transpose()?);
         Ok(())
     }
 }

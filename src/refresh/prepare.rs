@@ -212,10 +212,11 @@ impl Run<'_> {
         if let Some(url) = self.options.cluster.as_ref().filter(|_| !self.options.dry_run) {
             engine = engine.on_cluster(url).await?;
         }
-        let built = Build { lake, writer, engine, parameters, catalog, user_sql, memory_limit }
-            .run(base, derived, &changes)
-            .await?;
         let has_records = changes.entries.iter().any(|entry| entry.records > 0);
+        let built = Build { lake, writer, engine, parameters, catalog, user_sql, memory_limit }
+            .run(base, derived, changes)
+            .await?;
+
         let remedy = "no benchmark result could be read. `inferlake inspect FILE` shows how a file is read";
         ensure!(before.is_some() || has_records, "{}", refusal(&built.health, remedy));
         Ok(built)

@@ -5,7 +5,7 @@ use super::{Column, Type};
 
 macro_rules! columns {
     ($($kind:ident { $($(#[$doc:meta])* $variant:ident $name:literal,)* })*) => {
-        /// A column of any base table. The text columns come first.
+        /// A column of any base table. The text columns come first, and the numbers last.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
         pub enum Col { $($($(#[$doc])* $variant,)*)* }
 
@@ -110,7 +110,7 @@ impl Col {
     /// Whether it holds a count or a quantity.
     #[inline]
     pub fn is_measure(self) -> bool {
-        matches!(self.kind(), Type::Integer | Type::Float) && !self.is_instant()
+        self >= Col::ArtifactKey && !self.is_instant()
     }
 
     /// Whether it says what was measured rather than what came out.

@@ -5,10 +5,11 @@ use std::path::{Path as FilePath, PathBuf};
 use std::time::Duration;
 
 use bytes::Bytes;
+use futures::TryFutureExt;
 use object_store::path::Path;
 use object_store::{Error, ObjectStoreExt, PutMode, Result};
 
-use super::Store;
+use super::{Object, Store};
 
 /// Where files are written before they get their name, since a glob over `current/` must never meet a partial one.
 pub const STAGING: &str = "_staging";
@@ -36,10 +37,27 @@ impl Store {
             self.objects.delete(&staged).await.ok();
             return Err(error);
         }
+        self.sync_parents(folder, path).await?;
+        Ok(tag)
+    }
+
+    /// Moves a file durably, and describes it. Does nothing if it is not there, or if the store is no folder.
+    pub async fn rename_in_folder(&self, from: &str, to: &str) -> anyhow::Result<Option<Object>> {
+        let Some(folder) = self.location.folder() else { return Ok(None) };
+        let Some(object) = self.head(from).await? else { return Ok(None) };
+        let (from, path) = (self.absolute(from)?, self.absolute(to)?);
+        match self.objects.rename(&from, &path).and_then(|()| self.sync_parents(folder, &path)).await {
+            Ok(()) => Ok(Some(Object { path: to.to_owned(), ..object })),
+            // Another run has just moved it.
+            Err(Error::NotFound { .. }) => Ok(None),
+            Err(error) => Err(self.explain("write", to, error)),
+        }
+    }
+
+    async fn sync_parents(&self, folder: &FilePath, path: &Path) -> Result<()> {
         let file: PathBuf =
             path.prefix_match(&self.root).into_iter().flatten().map(|part| part.as_ref().to_owned()).collect();
-        sync(file.ancestors().skip(1).map(|parent| folder.join(parent)).collect()).await?;
-        Ok(tag)
+        sync(file.ancestors().skip(1).map(|parent| folder.join(parent)).collect()).await
     }
 
     /// Deletes what a killed process left half written, which no listing shows.

@@ -51,6 +51,38 @@ fn spark_reads_the_declared_tables() {
     answers_as_inferlake_does("spark");
 }
 
+/// The samples are too small for a second row group, or for texts that outgrow their dictionary.
+#[test]
+fn every_engine_reads_the_values_of_a_long_table() {
+    let Some(python) = support::service("INFERLAKE_TEST_PYTHON") else { return };
+    let s = Scratch::new();
+    s.write("inferlake.toml", "sql = 'own'\n[[source]]\nurl = 'results'\n");
+    s.write("results/a.json", support::vllm(json!({})));
+    s.write(
+        "own/many.sql",
+        "select n, n % 3 as few, case when n % 2 = 0 then n * 0.5 end as half, 'row ' || n as name,
+         'kind ' || (n / 1000) as kind, n % 5 = 0 as flag, cast(null as double) as nothing
+         from generate_series(1, 140000) as numbers (n)",
+    );
+    s.run(&["run"]).success();
+    let (queries, expected): (Vec<String>, Vec<&str>) = [
+        ("sum(n) from many", "9800070000"),
+        ("sum(few) from many", "140001"),
+        ("count(*) from many where half * 2 = n", "70000"),
+        ("count(distinct name) from many", "140000"),
+        ("n from many where name = 'row 135791'", "135791"),
+        ("min(n) from many where kind = 'kind 135'", "135000"),
+        ("max(n) from many where flag and few = 1", "139990"),
+        ("count(nothing) from many", "0"),
+    ]
+    .map(|(query, answer)| (format!("select {query}"), answer))
+    .into_iter()
+    .unzip();
+    for dialect in ["duckdb", "clickhouse", "spark"] {
+        assert_eq!(try_ddl(&s, &python, dialect, "lake", &queries), expected, "{dialect}");
+    }
+}
+
 #[test]
 fn the_other_dialects_parse_and_create_every_table() {
     let Some(python) = support::service("INFERLAKE_TEST_PYTHON") else { return };

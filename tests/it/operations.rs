@@ -99,6 +99,7 @@ fn any_run_repairs_current_and_a_full_run_repairs_the_rest() {
     let place = Place::folder(project());
     let scratch = &place.scratch;
     refresh(scratch, &[]);
+    assert_eq!(place.keys("lake/_staging").len(), 0);
     scratch.remove("lake/current/runs");
     scratch.write("lake/current/frontier/part-0.parquet", "damaged");
     scratch.write("lake/current/points/month=2020-01/part-0.parquet", "left over");

@@ -1,21 +1,9 @@
 //! JSON as Python writes it (`NaN`, `Infinity`), and several values in one file.
 
-use jiter::{Jiter, JiterError, Peek};
+use jiter::JiterError;
 
-use super::{Document, Fault, Item, Key, MAX_DEPTH};
-
-const LONGEST_SPELLING: usize = 128;
-
-enum Error {
-    Syntax(JiterError),
-    TooDeep(usize),
-}
-
-impl From<JiterError> for Error {
-    fn from(error: JiterError) -> Self {
-        Self::Syntax(error)
-    }
-}
+use super::json_value::{Error, Parser};
+use super::{Document, Fault, Item, Key};
 
 /// `by_line` says that the file is meant to hold one value a line, so that a bad line costs only itself.
 pub fn parse(text: &str, by_line: bool, document: &mut Document) -> Result<(), Fault> {
@@ -24,10 +12,10 @@ pub fn parse(text: &str, by_line: bool, document: &mut Document) -> Result<(), F
     document.nodes.reserve(text.len() / 8);
     let mut first = Parser::new(text);
     let parsed = first.value(document);
-    let end = first.index().min(text.len());
+    let end = first.at.min(text.len());
     let is_one_line = || memchr::memchr2(b'\n', b'\r', text.as_bytes()[..end].trim_ascii()).is_none();
     match parsed {
-        Ok(()) if first.jiter.finish().is_ok() => Ok(()),
+        Ok(()) if !first.has_more() => Ok(()),
         Ok(()) if is_one_line() => lines(text, document),
         Ok(()) => {
             document.clear();
@@ -68,110 +56,13 @@ fn lines(text: &str, document: &mut Document) -> Result<(), Fault> {
 /// Every value in `text`, which starts on `first_line`.
 fn values(text: &str, first_line: usize, document: &mut Document) -> Result<(), Fault> {
     let (mut parser, mut line, mut counted) = (Parser::new(text), first_line, 0);
-    while parser.jiter.peek().is_ok() {
-        line += memchr::memchr_iter(b'\n', &text.as_bytes()[counted..parser.index()]).count();
-        counted = parser.index();
+    while parser.has_more() {
+        line += memchr::memchr_iter(b'\n', &text.as_bytes()[counted..parser.at]).count();
+        counted = parser.at;
         document.place(line);
         parser.value(document).map_err(|error| fault(error, text, first_line))?;
     }
     Ok(())
-}
-
-struct Parser<'a> {
-    text: &'a [u8],
-    /// It keeps no state but its place, so a new one can take over anywhere.
-    jiter: Jiter<'a>,
-    /// Where in `text` it started.
-    start: usize,
-}
-
-impl<'a> Parser<'a> {
-    fn new(text: &'a str) -> Self {
-        Self { text: text.as_bytes(), jiter: Jiter::new(text.as_bytes()).with_allow_inf_nan(), start: 0 }
-    }
-
-    fn index(&self) -> usize {
-        self.start + self.jiter.current_index()
-    }
-
-    #[inline]
-    fn skip_to(&mut self, index: usize) {
-        (self.jiter, self.start) = (Jiter::new(&self.text[index..]).with_allow_inf_nan(), index);
-    }
-
-    fn value(&mut self, document: &mut Document) -> Result<(), Error> {
-        self.nested(Key::default(), 0, document).map_err(|error| match error {
-            Error::Syntax(error) => Error::Syntax(JiterError { index: self.start + error.index, ..error }),
-            other => other,
-        })
-    }
-
-    #[inline(always)]
-    fn nested(&mut self, key: Key, depth: usize, document: &mut Document) -> Result<(), Error> {
-        match self.jiter.peek()? {
-            Peek::Array | Peek::Object if depth == MAX_DEPTH => return Err(Error::TooDeep(self.index())),
-            Peek::Object => self.object(key, depth, document)?,
-            Peek::Array => self.array(key, depth, document)?,
-            Peek::String => document.push_text(key, self.jiter.known_str()?),
-            Peek::Null => _ = document.push(key, self.jiter.known_null().map(|()| Item::Null)?),
-            peek @ (Peek::True | Peek::False) => _ = document.push(key, Item::Bool(self.jiter.known_bool(peek)?)),
-            peek => document.push_number(key, self.number(peek)?),
-        }
-        Ok(())
-    }
-
-    /// `fast_float2` takes half as long, but also takes what JSON forbids, so it gets only the ordinary numbers.
-    #[inline(always)]
-    fn number(&mut self, peek: Peek) -> Result<f64, JiterError> {
-        let (from, rest) = (self.index(), &self.text[self.index()..]);
-        if let [b'1'..=b'9', ..] | [b'0', b'.', ..] = rest
-            && let Ok((number, length)) = fast_float2::parse_partial(rest)
-            && rest[length - 1] != b'.'
-        {
-            self.skip_to(from + length);
-            return Ok(number);
-        }
-        self.jiter.known_float(peek)
-    }
-
-    fn array(&mut self, key: Key, depth: usize, document: &mut Document) -> Result<(), Error> {
-        let at = document.push(key, Item::Array(0));
-        let mut next = self.jiter.known_array()?;
-        while next.is_some() {
-            self.nested(Key::default(), depth + 1, document)?;
-            next = self.jiter.array_step()?;
-        }
-        document.close(at);
-        Ok(())
-    }
-
-    fn object(&mut self, key: Key, depth: usize, document: &mut Document) -> Result<(), Error> {
-        let (at, mut is_first) = (document.push(key, Item::Object(0)), true);
-        while let Some(key) = self.key(std::mem::take(&mut is_first), document)? {
-            self.nested(key, depth + 1, document)?;
-        }
-        document.close(at);
-        Ok(())
-    }
-
-    /// Rows repeat their keys byte for byte, so most are recognised rather than parsed.
-    #[inline(always)]
-    fn key(&mut self, is_first: bool, document: &mut Document) -> Result<Option<Key>, JiterError> {
-        let (from, expected) = (self.index(), document.expected_key());
-        let spelling = &document.keys[expected.0 as usize].in_json;
-        if spelling.first().is_some_and(|&first| is_first == (first == b'{')) && self.text[from..].starts_with(spelling)
-        {
-            self.skip_to(from + spelling.len());
-            document.last_key = expected;
-            return Ok(Some(expected));
-        }
-        let name = if is_first { self.jiter.known_object()? } else { self.jiter.next_key()? };
-        let Some(key) = name.map(|name| document.key(name)) else { return Ok(None) };
-        if self.index() - from <= LONGEST_SPELLING {
-            self.text[from..self.index()].clone_into(&mut document.keys[key.0 as usize].in_json);
-        }
-        Ok(Some(key))
-    }
 }
 
 fn fault(error: Error, text: &str, first_line: usize) -> Fault {

@@ -6,6 +6,7 @@
 pub mod console;
 pub mod header;
 pub mod json;
+mod json_value;
 pub mod table;
 pub mod xlsx;
 pub mod yaml;
@@ -77,7 +78,7 @@ struct KeyName {
     first_spelling: Key,
     /// The key that came after this one last time. Rows repeat their keys, so this spares most look-ups.
     next: Key,
-    /// How it was last written in JSON, from the `{` or the value before it up to its colon.
+    /// How it was last written in JSON, from the `{` or the value before it up to its own value.
     in_json: Vec<u8>,
 }
 
@@ -283,6 +284,12 @@ impl<'a> Value<'a> {
 
     pub fn is_array(self) -> bool {
         matches!(self.node().item, Item::Array(_))
+    }
+
+    /// Whether it is a finite number that was written as one.
+    #[inline(always)]
+    pub fn is_number(self) -> bool {
+        matches!(self.content(), Content::Number(number) if number.is_finite())
     }
 
     pub fn is_container(self) -> bool {

@@ -103,6 +103,9 @@ impl Reader<'_> {
             match field.meaning {
                 Meaning::Skip => {}
                 _ if claims(self, value) => {}
+                Meaning::Column(target) if *is_unrivalled && value.is_number() => {
+                    self.take_target(record, target, value)
+                }
                 Meaning::Private => self.fate(value, || NEVER_STORED.to_owned()),
                 _ if value.is_missing() => self.fate(value, || "missing".to_owned()),
                 _ if value.is_object() => {

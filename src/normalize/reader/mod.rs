@@ -37,7 +37,8 @@ type Spellings = HashMap<Box<str>, Result<Rc<Cells>, Problem>>;
 #[derive(Default)]
 pub struct Memo {
     scopes: HashMap<&'static str, Rc<Scope>>,
-    names: HashMap<Col, Spellings>,
+    /// By column.
+    names: Vec<Spellings>,
     texts: HashMap<Box<str>, Option<Json>>,
     months: HashMap<i32, Rc<str>>,
     segments: Segments,
@@ -48,7 +49,7 @@ pub struct Memo {
 
 impl Memo {
     pub fn is_bloated(&self) -> bool {
-        self.texts.len() + self.names.values().map(HashMap::len).sum::<usize>() > 100_000
+        self.texts.len() + self.names.iter().map(HashMap::len).sum::<usize>() > 100_000
     }
 }
 
@@ -157,7 +158,7 @@ impl<'a> Reader<'a> {
     }
 
     /// `scale` turns the value's unit into the column's. `None` is a latency with no known unit.
-    #[inline]
+    #[inline(always)]
     pub fn take_scaled(&mut self, record: &mut Record, col: Col, value: Value, scale: Option<f64>) {
         // Most values are sound numbers, and nobody asks what became of them.
         match value.content() {
@@ -251,7 +252,8 @@ impl<'a> Reader<'a> {
         if col.kind() != Type::Text && !(text.len() == 10 && text.as_bytes()[4] == b'-') {
             return values::cells(col, text, style).map(|cells| record.set_cells(&cells));
         }
-        let known = self.memo.names.entry(col).or_default();
+        self.memo.names.resize_with(Col::ALL.len(), HashMap::default);
+        let known = &mut self.memo.names[col as usize];
         let cells = match known.get(text) {
             Some(cells) => cells,
             None => known.entry(text.into()).or_insert(values::cells(col, text, style).map(Rc::new)),

@@ -41,16 +41,21 @@ pub fn measure(col: Col, text: &str, scale: Option<f64>, style: Style) -> Result
 }
 
 /// The number in the column's unit, `None` if it stands for "nothing", or why it is impossible.
-#[inline]
+#[inline(always)]
 pub fn checked(col: Col, number: f64, scale: Option<f64>) -> Result<Option<f64>, Problem> {
-    use Col::*;
     let number = number * scale.ok_or(Problem::NoUnit)?;
     let is_whole = col.kind() == Type::Integer;
     // The bounds keep every product and quotient in the formulas finite.
-    let most = if (NumGpus..=Replicas).contains(&col) { 5e4 } else { 1e14 };
+    let most = if (Col::NumGpus..=Col::Replicas).contains(&col) { 5e4 } else { 1e14 };
     if (1e-9..=most).contains(&number) && (!is_whole || number == number as i64 as f64) {
         return Ok(Some(number));
     }
+    unusual(col, number, most)
+}
+
+fn unusual(col: Col, number: f64, most: f64) -> Result<Option<f64>, Problem> {
+    use Col::*;
+    let is_whole = col.kind() == Type::Integer;
     match col {
         _ if !number.is_finite() => Ok(None),
         Measured | Predicted | Value if number == 0.0 || (1e-12..most).contains(&number.abs()) => Ok(Some(number)),

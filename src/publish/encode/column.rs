@@ -16,21 +16,26 @@ use zstd::bulk::Compressor;
 
 use super::hybrid;
 use super::values::{Dictionary, Values};
+use crate::publish::Area;
 
 const LEVEL: i32 = 1;
-/// This level finds repeats but leaves the rest as it is, which suits measurements: their digits do not compress.
-const LEVEL_FOR_NUMBERS: i32 = -4;
+/// This level finds repeats but leaves the rest as it is, which suits measurements, whose digits do not compress,
+/// and what only the next run reads.
+const QUICK_LEVEL: i32 = -4;
 /// A longer text is no use for skipping a file, and would swell its footer.
 const LONGEST_BOUND: usize = 128;
 
 /// Encodes one column after another in the same memory.
-#[derive(Default)]
 pub struct Columns {
+    area: Area,
     zstd: Compressor<'static>,
     page: Vec<u8>,
 }
 
 impl Columns {
+    pub fn new(area: Area) -> Self {
+        Self { area, zstd: Compressor::default(), page: Vec::new() }
+    }
     pub fn encode(&mut self, descriptor: ColumnDescPtr, arrays: &[&ArrayRef]) -> Result<(Bytes, ColumnCloseResult)> {
         let kind = descriptor.physical_type();
         let (rows, nulls) = self.start_page(arrays);
@@ -51,8 +56,8 @@ impl Columns {
         let dictionary_offset = dictionary_offset.transpose()?;
         let (encoding, level) = match (&dictionary, kind) {
             (Some(_), _) => (Encoding::RLE_DICTIONARY, LEVEL),
-            (None, Type::BYTE_ARRAY) => (Encoding::PLAIN, LEVEL),
-            (None, _) => (Encoding::PLAIN, LEVEL_FOR_NUMBERS),
+            (None, Type::BYTE_ARRAY) if self.area == Area::Tables => (Encoding::PLAIN, LEVEL),
+            (None, _) => (Encoding::PLAIN, QUICK_LEVEL),
         };
         let data_offset = write(&self.page, level, &|buf| Page::DataPage {
             buf,
@@ -86,18 +91,23 @@ impl Columns {
 
     /// A data page starts with which rows have a value, after the length of that. Returns the rows and the NULLs.
     fn start_page(&mut self, arrays: &[&ArrayRef]) -> (usize, usize) {
-        let mut is_present = BooleanBufferBuilder::new(0);
-        for array in arrays {
-            match array.nulls() {
-                Some(nulls) => is_present.append_buffer(nulls.inner()),
-                None => is_present.append_n(array.len(), true),
+        let rows = arrays.iter().map(|array| array.len()).sum();
+        let (nulls, mut levels) = (arrays.iter().map(|array| array.null_count()).sum(), Vec::new());
+        if nulls == 0 || nulls == rows {
+            hybrid::run((nulls == 0).into(), rows, 1, &mut levels);
+        } else {
+            let mut is_present = BooleanBufferBuilder::new(rows);
+            for array in arrays {
+                match array.nulls() {
+                    Some(nulls) => is_present.append_buffer(nulls.inner()),
+                    None => is_present.append_n(array.len(), true),
+                }
             }
+            hybrid::bits(is_present.as_slice(), rows, &mut levels);
         }
-        let mut levels = Vec::new();
-        hybrid::bits(is_present.as_slice(), is_present.len(), &mut levels);
         self.page.clear();
         self.page.extend((levels.len() as u32).to_le_bytes().into_iter().chain(levels));
-        (is_present.len(), arrays.iter().map(|array| array.null_count()).sum())
+        (rows, nulls)
     }
 
     /// Ends the data page with the values, or with their keys if it returns a dictionary.

@@ -31,6 +31,12 @@ pub fn bits(bitmap: &[u8], count: usize, output: &mut Vec<u8>) {
     write(bitmap.iter().enumerate().map(group), 1, output);
 }
 
+/// Appends one value `count` times.
+pub fn run(value: u16, count: usize, width: usize, output: &mut Vec<u8>) {
+    varint(count << 1, output);
+    output.extend_from_slice(&value.to_le_bytes()[..width.div_ceil(8)]);
+}
+
 fn write(groups: impl Iterator<Item = Group>, width: usize, output: &mut Vec<u8>) {
     let (mut groups, mut packed_header) = (groups.peekable(), None);
     while let Some(group) = groups.next() {
@@ -40,8 +46,7 @@ fn write(groups: impl Iterator<Item = Group>, width: usize, output: &mut Vec<u8>
                 while groups.next_if(|next| matches!(next, Group::Same(other) if *other == value)).is_some() {
                     count += 8;
                 }
-                varint(count << 1, output);
-                output.extend_from_slice(&value.to_le_bytes()[..width.div_ceil(8)]);
+                run(value, count, width, output);
                 packed_header = None;
             }
             Group::Packed(bits) => {

@@ -21,6 +21,7 @@ use parquet::file::writer::SerializedFileWriter;
 
 use column::Columns;
 
+use super::Area;
 use crate::schema::{self, DESCRIPTION};
 
 /// A row group ends at either limit. Each of its columns is one page.
@@ -33,11 +34,12 @@ pub struct Encoder {
     group: Vec<RecordBatch>,
     rows_in_group: usize,
     text_in_group: usize,
+    area: Area,
 }
 
 impl Encoder {
     /// `schema` has only the types of [`schema::Type`]. Its columns get the descriptions of the table `name`.
-    pub fn new(name: &str, schema: &Schema) -> Result<Self> {
+    pub fn new(name: &str, schema: &Schema, area: Area) -> Result<Self> {
         let described = |field: &FieldRef| {
             let description = schema::description(name, field.name()).map(|text| (DESCRIPTION.into(), text.into()));
             field.as_ref().clone().with_metadata(description.into_iter().collect())
@@ -51,6 +53,7 @@ impl Encoder {
             group: Vec::new(),
             rows_in_group: 0,
             text_in_group: 0,
+            area,
         })
     }
 
@@ -93,7 +96,7 @@ impl Encoder {
         let descriptors = self.file.schema_descr().columns().to_vec();
         // A generous guess. Growing would copy the file, and what is never written costs no memory.
         self.file.inner_mut().reserve(4 * rows * descriptors.len());
-        let (mut group, mut columns) = (self.file.next_row_group()?, Columns::default());
+        let (mut group, mut columns) = (self.file.next_row_group()?, Columns::new(self.area));
         for (at, descriptor) in descriptors.into_iter().enumerate() {
             let arrays: Vec<_> = batches.iter().map(|batch| batch.column(at)).collect();
             let (pages, summary) = columns.encode(descriptor, &arrays)?;

@@ -8,10 +8,11 @@ use parquet::arrow::arrow_reader::{ArrowReaderOptions, ParquetRecordBatchReaderB
 use parquet::file::statistics::Statistics;
 
 use super::{Encoder, GROUP_ROWS};
+use crate::publish::Area;
 use crate::schema::Type;
 
 fn encoded(table: &RecordBatch, rows_at_once: usize) -> ParquetRecordBatchReaderBuilder<bytes::Bytes> {
-    let mut encoder = Encoder::new("", &table.schema()).unwrap();
+    let mut encoder = Encoder::new("", &table.schema(), Area::Tables).unwrap();
     for start in (0..table.num_rows()).step_by(rows_at_once) {
         encoder.write(&table.slice(start, rows_at_once.min(table.num_rows() - start))).unwrap();
     }

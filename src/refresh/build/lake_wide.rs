@@ -8,7 +8,7 @@ use super::{Built, Shared};
 use crate::engine::{self, Rows};
 use crate::error::usage;
 use crate::lake::Tables;
-use crate::refresh::changes::Changes;
+
 use crate::refresh::health;
 use crate::schema::base::Base;
 use crate::schema::{DECLARED, manifest};
@@ -16,13 +16,13 @@ use crate::schema::{DECLARED, manifest};
 /// These take about as long as all the others, and nothing refers to them, so they are derived alongside.
 const ALONGSIDE: [&str; 2] = ["regressions", "comparisons"];
 
-pub async fn derive(shared: &Shared, changes: &Changes, mut all: Tables) -> Result<Built> {
+pub async fn derive(shared: &Shared, manifest: Rows, mut all: Tables) -> Result<Built> {
     let (progress, writer) = (&shared.build.engine.progress, &shared.build.writer);
     let names = DECLARED.iter().filter(|(_, table)| !table.partitioned).map(|(name, _)| name.as_str());
     let names: Vec<&str> = names.filter(|name| !ALONGSIDE.contains(name)).collect();
     progress.stage("deriving the frontier and the rest", names.len());
     let mut output = Output::new(writer);
-    let manifest = Rows::from(manifest::to_batch(&changes.entries)?);
+
     output.whole(manifest::NAME, manifest.clone())?;
 
     let mut workspace = shared.workspace(engine::cores())?;

@@ -18,7 +18,7 @@ use crate::engine::Rows;
 use crate::lake::{Health, Lake, Table, Tables};
 use crate::publish::Writer;
 use crate::schema::base::Base;
-use crate::schema::month_order;
+use crate::schema::{manifest, month_order};
 
 pub struct Build {
     pub lake: Lake,
@@ -48,7 +48,7 @@ struct Shared {
 
 impl Build {
     /// `derived` are the tables of the last version, published or not. No name is in both.
-    pub async fn run(self, base: Tables, mut derived: Tables, changes: &Changes) -> Result<Built> {
+    pub async fn run(self, base: Tables, mut derived: Tables, changes: Changes) -> Result<Built> {
         let (names, duplicates) = (self.catalog.names(), changes.duplicates());
         let mut workspace = self.engine.workspace(&self.parameters, 1);
         derive::catalog_tables(&self.catalog)?.into_iter().try_for_each(|(name, rows)| workspace.hold(name, rows))?;
@@ -56,8 +56,9 @@ impl Build {
         let claims = base_tables::load(&self.lake, &base[Base::Claims.name()], &duplicates, &names).await?;
         let shared = Arc::new(Shared { build: self, names, base, duplicates, hardware, claims });
 
-        let earliest = changes.months.iter().map(|month| month_order(month)).min();
-        let is_retraced = |month: &str| earliest.is_some_and(|earliest| month_order(month) >= earliest);
+        let earliest = changes.months.iter().min_by_key(|month| month_order(month)).cloned();
+        let is_retraced =
+            |month: &str| earliest.as_ref().is_some_and(|earliest| month_order(month) >= month_order(earliest));
         derived.retain(|name, table| table.partitioned && !shared.base.contains_key(name));
         for (name, table) in &mut derived {
             let is_history = history::TABLES.contains(&name.as_str());
@@ -65,9 +66,11 @@ impl Build {
                 |month: &str| if is_history { is_retraced(month) } else { changes.months.contains(month) };
             table.files.retain(|file| file.rows > 0 && !is_outdated(file.partition()));
         }
-        monthly::derive(&shared, changes, &mut derived).await?;
+        monthly::derive(&shared, &changes, &mut derived).await?;
+        // Tracing history leaves a core idle much of the time.
+        let manifest = tokio::task::spawn_blocking(move || manifest::to_batch(&changes.entries));
         history::derive(&shared, is_retraced, &mut derived).await?;
-        lake_wide::derive(&shared, changes, derived).await
+        lake_wide::derive(&shared, manifest.await??.into(), derived).await
     }
 }
 
