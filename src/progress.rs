@@ -28,7 +28,7 @@ pub struct Progress {
 impl Progress {
     pub fn new(verbosity: Verbosity) -> Self {
         let bar = (verbosity == Verbosity::Normal && std::io::stderr().is_terminal()).then(|| {
-            let style = ProgressStyle::with_template("{spinner} {msg:32} {wide_bar} {human_pos}/{human_len} {elapsed}");
+            let style = ProgressStyle::with_template("{spinner} {msg:34} {wide_bar} {human_pos}/{human_len} {elapsed}");
             let bar = ProgressBar::new(0).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
             bar.enable_steady_tick(Duration::from_millis(100));
             bar

@@ -21,12 +21,10 @@ use futures::{FutureExt, TryStreamExt};
 use super::engine::Engine;
 use super::input::{Input, Inputs};
 use super::library::{Parameters, Rendered};
-
 use super::user_sql::{Query, UserSql};
 use crate::engine::{self, Rows};
 use crate::error::{describe, suggestion, usage};
 use crate::lake::{Scan, Table};
-
 use crate::schema::base::Col;
 use crate::schema::{self, DECLARED};
 

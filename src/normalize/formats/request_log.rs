@@ -3,7 +3,6 @@
 use crate::normalize::document::Value;
 use crate::normalize::reader::{HOME_MADE, Reader, Request, Run};
 use crate::normalize::record::Record;
-
 use crate::normalize::vocabulary::Meaning;
 use crate::schema::Type;
 use crate::schema::base::Col;

@@ -51,7 +51,7 @@ pub struct Scope {
     layouts: RefCell<HashMap<Vec<Shape>, Rc<[Slot]>>>,
 }
 
-/// A field's key, twice, and one more if it holds an object. Plain numbers are the quickest to hash.
+/// Twice a field's key, plus 1 if it holds an object. Plain numbers are the quickest to hash.
 pub type Shape = u32;
 
 /// A field among its siblings.
@@ -117,7 +117,14 @@ impl Reader<'_> {
 
     /// What a name means in a home-made file of this source.
     pub fn meaning(&self, name: &str) -> Meaning {
-        self.rules.fields.get(&words(name).join("_")).copied().unwrap_or_else(|| VOCABULARY.meaning(name))
+        let mapped = || self.rules.fields.get(&words(name).join("_")).copied();
+        // The search for a table's header asks about each cell several times.
+        *self
+            .memo
+            .meanings
+            .borrow_mut()
+            .entry(name.into())
+            .or_insert_with(|| mapped().unwrap_or_else(|| VOCABULARY.meaning(name)))
     }
 
     #[cold]

@@ -4,6 +4,7 @@ mod absorb;
 mod emit;
 mod fields;
 
+use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
@@ -20,6 +21,7 @@ use super::record::{Json, JsonWriter, Record};
 use super::rows::Rows;
 use super::rules::{self, Dimension, Rules};
 use super::values::{self, Cells, Problem};
+use super::vocabulary::Meaning;
 use crate::schema::Type;
 use crate::schema::base::{self, Col};
 
@@ -40,6 +42,7 @@ pub struct Memo {
     /// By column.
     names: Vec<Spellings>,
     texts: HashMap<Box<str>, Option<Json>>,
+    meanings: RefCell<HashMap<Box<str>, Meaning>>,
     months: HashMap<i32, Rc<str>>,
     segments: Segments,
     shapes: Vec<fields::Shape>,
@@ -49,7 +52,7 @@ pub struct Memo {
 
 impl Memo {
     pub fn is_bloated(&self) -> bool {
-        self.texts.len() + self.names.iter().map(HashMap::len).sum::<usize>() > 100_000
+        self.texts.len() + self.meanings.borrow().len() + self.names.iter().map(HashMap::len).sum::<usize>() > 100_000
     }
 }
 

@@ -8,7 +8,6 @@ use super::{Built, Shared};
 use crate::engine::{self, Rows};
 use crate::error::usage;
 use crate::lake::Tables;
-
 use crate::refresh::health;
 use crate::schema::base::Base;
 use crate::schema::{DECLARED, manifest};
