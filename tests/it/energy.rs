@@ -55,6 +55,7 @@ static LAKE: LazyLock<Scratch> = LazyLock::new(|| {
     case("nvidia", steady(), json!({}));
     case("amd", log("timestamp,gpu,socket_power", 0..=59, amd_smi), json!({}));
     case("blink", blind(30..=30), json!({}));
+    case("garbled", steady().replace("2026/10/01 12:00:30.000", "soon"), json!({}));
     case("ramp", ramp, window);
     case("gap", blind(25..=35), json!({}));
     case("cut", nvidia_smi(0..=35, |second, gpu| Some(draw(second, gpu))), json!({}));
@@ -72,7 +73,7 @@ fn point(model: &str) -> Value {
 
 #[test]
 fn only_the_serving_gpus_and_the_runs_window_count() {
-    for model in ["nvidia", "amd", "blink"] {
+    for model in ["nvidia", "amd", "blink", "garbled"] {
         let point = point(model);
         assert_close(&point["measured_w_per_gpu"], 600.0, 1e-6);
         assert_close(&point["measured_joules_per_token"], 0.2, 1e-9);
@@ -80,6 +81,16 @@ fn only_the_serving_gpus_and_the_runs_window_count() {
         // The provisioned figure stays what the catalog makes it.
         assert_close(&point["joules_per_token"], 1370.0 * 4.0 / 12_000.0, 1e-9);
     }
+}
+
+#[test]
+fn readings_without_a_time_are_reported() {
+    assert_eq!(
+        LAKE.value(
+            "select array_agg(distinct artifact) from findings where code = 'bad_value' and field = 'timestamp'"
+        ),
+        json!(["garbled/gpu_metrics.csv"])
+    );
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use crate::expected::{expect, fixture_lake};
-use crate::support::Scratch;
+use crate::support::{Outcome, Scratch, repo};
 
 static LAKE: LazyLock<Scratch> = LazyLock::new(|| fixture_lake("harnesses"));
 
@@ -188,6 +188,15 @@ fn aiperf_and_genai_perf_call_tpot_inter_token_latency() {
 }
 
 #[test]
+fn a_ttft_that_is_left_out_for_want_of_streaming_is_reported() {
+    expect(
+        &LAKE,
+        "select artifact from findings where code = 'not_streamed' and artifact like 'genai/%'",
+        &["genai/old/profile_export_genai_perf.json"],
+    );
+}
+
+#[test]
 fn an_aiperf_run_in_which_all_failed_is_kept() {
     expect(
         &LAKE,
@@ -268,4 +277,14 @@ fn mlperf_takes_its_system_and_date_from_the_files_beside_it() {
          ttft_mean_ms, tpot_mean_ms from points where model = 'llama2-70b'",
         &["2025-07-04 | gb200 | 72 | mlperf-interactive | 51 | 30000 | 200 | 200 | 30"],
     );
+}
+
+#[test]
+fn inspect_finds_the_file_beside_a_log_in_the_working_folder() {
+    let scratch = Scratch::new();
+    scratch.copy(&repo("tests/fixtures/harnesses/mlperf"), "mlperf");
+    let folder = scratch.path("mlperf/closed/Acme/results/Rack/llama2-70b-99/Interactive/performance/run_1");
+    Outcome::of(scratch.command(&["inspect", "mlperf_log_summary.txt"]).current_dir(folder))
+        .success()
+        .says("2025-07-04");
 }

@@ -77,6 +77,19 @@ fn a_rollback_holds_the_lake_and_lets_it_go_stale_until_resumed() {
 }
 
 #[test]
+fn a_rollback_is_no_run_even_if_the_record_of_runs_is_lost() {
+    let scratch = project();
+    refresh(&scratch, &[]);
+    scratch.write("results/c.json", result("20261101", 3));
+    refresh(&scratch, &[]);
+    scratch.remove("lake/last-run.json");
+    scratch.run(&["rollback", "1"]).success();
+    let status = status(&scratch, "lake");
+    assert_eq!(status["versions"][2]["version"], 1);
+    assert_eq!(status["last_run"], status["versions"][2]["created_at"]);
+}
+
+#[test]
 fn vacuum_takes_a_file_that_no_commit_names_only_if_it_is_ours_and_a_day_old() {
     let scratch = Scratch::with_sample_lake();
     let abandoned = "lake/tables/runs/0123456789abcdef/month=2026-10/part-0.parquet";
