@@ -83,6 +83,22 @@ struct Planned {
     gpus: Option<i64>,
 }
 
+#[derive(Deserialize)]
+struct SlowerRerun {
+    point_id: String,
+    hardware: String,
+    date: String,
+    artifact: String,
+    drop_pct: f64,
+}
+
+#[derive(Deserialize)]
+struct MixedBackends {
+    hardware: String,
+    one: String,
+    another: String,
+}
+
 impl Plan {
     pub async fn run(self, common: &Common) -> Result<()> {
         let parameters = Parameters::default()
@@ -112,6 +128,7 @@ impl Plan {
             common.remark(format_args!("left out: {} {why}", if series.is_empty() { "a series" } else { &series }));
         }
         let plan = workspace.rows("plan").await?;
+        remark_on_doubts(&mut workspace, common).await?;
         let is_sized = self.demand_tps.or(self.budget_mw).is_some();
         for Planned { hardware, point_id, measured_num_gpus, .. } in
             plan.parse::<Planned>()?.into_iter().filter(|row| is_sized && row.gpus.is_none())
@@ -185,6 +202,24 @@ impl Plan {
         }
         Ok(format!("model = {} and workload = {}", sql_literal(model), sql_literal(workload)))
     }
+}
+
+/// Says where a row of the plan may promise more than the deployment gives.
+async fn remark_on_doubts(workspace: &mut Workspace, common: &Common) -> Result<()> {
+    for rerun in workspace.rows("slower_reruns").await?.parse()? {
+        let SlowerRerun { point_id, hardware, date, artifact, drop_pct } = rerun;
+        common.remark(format_args!(
+            "perhaps outdated: point {point_id} on {hardware} was {drop_pct:.0}% slower on {date}, in {artifact}, which has \
+             another setup or other labels. To use only the later: --where \"date >= '{date}'\""
+        ));
+    }
+    for MixedBackends { hardware, one, another } in workspace.rows("mixed_backends").await?.parse()? {
+        common.remark(format_args!(
+            "mixed: the backends {one} and {another} share a frontier on {hardware}. If they are engines, map them on the \
+             source: fields = {{ backend = \"framework\" }}"
+        ));
+    }
+    Ok(())
 }
 
 fn pick<'a>(spellings: &[&str], known: &[&'a str], key: fn(&str) -> String) -> Option<&'a str> {

@@ -1,6 +1,7 @@
 //! Sums up a version's findings in the lines that a run prints.
 
 use anyhow::{Context, Result};
+use chrono::{Days, Utc};
 use serde::Deserialize;
 
 use crate::derive::Workspace;
@@ -25,6 +26,15 @@ pub async fn of(workspace: &mut Workspace) -> Result<Health> {
     let totals: Health = workspace.rows("totals").await?.parse()?.pop().context("totals.sql gave no row")?;
     let notices = workspace.rows("notices").await?.parse::<Notice>()?;
     Ok(Health { notices: notices.iter().map(Notice::line).collect(), ..totals })
+}
+
+/// It depends on the clock, so it is no finding of the version. A day's margin covers time zones.
+pub fn future_date(health: &Health) -> Option<String> {
+    let day = health.newest_measurement.filter(|day| *day > Utc::now().date_naive() + Days::new(1))?;
+    Some(format!(
+        "warning: a run is dated {day}, which is in the future, so no rerun can replace it. Mend its date; \
+         to find it: inferlake sql \"select source, artifact, location from runs where date = '{day}'\""
+    ))
 }
 
 impl Notice {

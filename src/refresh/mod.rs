@@ -92,7 +92,7 @@ impl Run<'_> {
             (None, None) => Outcome::Unchanged,
         };
         let mut summary = Summary::new(outcome, &self.lake, &commit, objects_read);
-        summary.notices.extend(notices);
+        summary.notices.extend(notices.into_iter().chain(health::future_date(&commit.health)));
         if !self.options.dry_run {
             if let Some(writer) = &writer {
                 self.progress.stage(format_args!("publishing version {}", commit.version), 1);

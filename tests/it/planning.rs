@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use serde_json::{Value, json};
 
-use crate::support::{Outcome, Scratch, assert_close};
+use crate::support::{Outcome, Scratch, assert_close, vllm};
 
 /// Per GPU, the B200 passes through (20, 1000), (40, 600) and (80, 100), and its point at 25 is dominated.
 const SWEEPS: &str = "\
@@ -156,4 +156,22 @@ fn a_percentile_draws_the_frontier_on_the_slow_tail() {
     assert_eq!(column(&rows, "interactivity_tps"), json!([10.0, 20.0, 50.0]));
     assert_eq!(column(&rows, "concurrency"), json!([256, 128, 4]));
     assert_eq!(rows[0]["interactivity_basis"], "tpot_p90");
+}
+
+#[test]
+fn a_slower_rerun_in_another_folder_and_mixed_backends_are_named() {
+    let scratch = Scratch::new();
+    let result = |day: &str, backend: &str, total: f64| {
+        vllm(json!({"date": day, "backend": backend, "total_token_throughput": total}))
+    };
+    scratch.write("results/monday/c8.json", result("20261026-120000", "openai", 2000.0));
+    scratch.write("results/tuesday/c8.json", result("20261027-120000", "tgi", 1400.0));
+    scratch.run(&["run", "--source", "results", "--set", "hardware=h100", "--set", "num_gpus=8"]).success();
+    let plan = ["plan", "--model", "Model-1", "--workload", "1k1k", "--interactivity", "20"];
+    scratch
+        .run(&plan)
+        .success()
+        .says("on h100 was 30% slower on 2026-10-27, in tuesday/c8.json")
+        .says("the backends openai and tgi share a frontier on h100");
+    assert_eq!(scratch.run(&[&plan[..], &["--where", "date >= '2026-10-27'"]].concat()).success().stderr, "");
 }

@@ -19,6 +19,7 @@ static LAKE: LazyLock<Scratch> = LazyLock::new(|| {
 
         [[source]]
         url = "plain"
+        fields = { outcome = "ignore" }
         "#,
     );
     let day = |day: u32| format!("202610{day:02}-120000");
@@ -28,7 +29,29 @@ static LAKE: LazyLock<Scratch> = LazyLock::new(|| {
     scratch.write("stated/fp4.json", vllm(json!({"date": day(3), "model_id": "acme/Model-1-FP4"})));
     scratch.write("plain/short.json", vllm(json!({"date": day(4), "isl": 1024, "osl": 4096})));
     scratch.write("plain/sums.csv", "requests,input_tokens,output_tokens,ttft_p50_ms\n100,102400,12800,31.5\n");
-    scratch.write("plain/rate.csv", "concurrency,error_rate,output_tps\n4,0.25,731.5\n");
+    let columns = [
+        ("rate", "error_rate", "0.25"),
+        ("percent", "Error rate", "40%"),
+        ("unit", "Errors (%)", "2.5"),
+        ("success", "Success rate", "60 %"),
+        ("timeouts", "completed,Timeouts", "60,40"),
+        ("flawless", "Error rate,Success rate,Timeouts,timeout", "0%,100%,0,600"),
+        ("counted", "requests,failed,Error rate", "100,1,1%"),
+        ("verdict", "Result", "FAIL"),
+        ("judged", "Outcome", "FAIL"),
+        ("tp-nodes", "TP,Nodes", "8,2"),
+        ("gpus-nodes", "GPUs,Nodes", "8,2"),
+        ("few", "TP,GPUs", "8,1"),
+        ("total", "Total GPUs,Nodes", "8,2"),
+        ("stages", "TP,PP,Nodes", "8,2,2"),
+        ("trays", "GPUs,Nodes,GPUs per node", "8,2,4"),
+        ("swapped", "Total tok/s", "350"),
+        ("seconds", "TPOT p50 (ms)", "0.03"),
+        ("millis", "TPOT p50 (s)", "30"),
+    ];
+    for (at, (name, header, cells)) in columns.into_iter().enumerate() {
+        scratch.write(&format!("plain/{name}.csv"), format!("output_tps,{header}\n{},{cells}\n", 700 + at));
+    }
     scratch
         .write("plain/turned.csv", "Metric,old,new\nConcurrency,8,8\nTTFT p50 (s),0.25,0.125\nOutput tok/s,610,920\n");
     let twice = r#"{"cases": [{"case": "a", "variants": {
@@ -63,8 +86,42 @@ fn token_sums_are_not_taken_for_lengths() {
 }
 
 #[test]
-fn an_error_rate_without_a_count_is_reported() {
-    found("uncounted_failures", &["rate.csv | error_rate"]);
+fn failures_without_a_count_are_reported() {
+    found(
+        "uncounted_failures",
+        &[
+            "rate.csv | error_rate",
+            "percent.csv | Error rate",
+            "unit.csv | Errors (%)",
+            "success.csv | Success rate",
+            "timeouts.csv | Timeouts",
+        ],
+    );
+}
+
+#[test]
+fn a_failed_result_is_left_out_unless_its_field_is_ignored() {
+    let query = "select artifact, used from runs where artifact in ('verdict.csv', 'judged.csv')";
+    expect(&LAKE, query, &["verdict.csv | false", "judged.csv | true"]);
+}
+
+#[test]
+fn a_gpu_count_that_may_be_too_low_is_reported() {
+    found("doubtful_gpu_count", &["tp-nodes.csv | num_gpus", "gpus-nodes.csv | num_gpus", "few.csv | tp"]);
+}
+
+#[test]
+fn swapped_throughputs_and_a_tpot_in_the_wrong_unit_are_reported() {
+    found("implausible_value", &["swapped.csv | total_tps", "seconds.csv | tpot_p50_ms", "millis.csv | tpot_p50_ms"]);
+}
+
+#[test]
+fn a_date_in_the_future_is_reported_by_every_run() {
+    let scratch = Scratch::new();
+    scratch.write("results/a.json", vllm(json!({"date": "21261001-120000"})));
+    for _ in 0..2 {
+        scratch.run(&["run", "--source", "results"]).success().says("dated 2126-10-01, which is in the future");
+    }
 }
 
 #[test]

@@ -138,6 +138,11 @@ impl<'a> Reader<'a> {
         (self.stated.len() + self.path.hints.len()) as u64
     }
 
+    /// Whether the user gives this dimension, in `set` or a path template.
+    pub fn is_stated(&self, col: Col) -> bool {
+        self.stated.iter().any(|(stated, _)| *stated == col)
+    }
+
     /// The bytes of the file beside this one whose path `is_wanted`.
     pub fn beside(&self, is_wanted: impl Fn(&str) -> bool) -> Option<&'a [u8]> {
         self.beside.iter().find(|(path, _)| is_wanted(path)).map(|(_, bytes)| &bytes[..])

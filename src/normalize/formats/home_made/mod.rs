@@ -1,8 +1,12 @@
-//! What a home-made record says beyond the names of its fields: by its key, its case name and its status.
+//! What a home-made record says beyond the names of its fields: by its key, its case name and its nodes.
+
+mod failures;
 
 use std::sync::LazyLock;
 
 use regex::Regex;
+
+pub use failures::is_misnamed;
 
 use crate::catalog::{Catalog, Names};
 use crate::normalize::document::Value;
@@ -11,23 +15,6 @@ use crate::normalize::record::{Json, Kind, Record};
 use crate::normalize::values;
 use crate::normalize::vocabulary::{Meaning, VOCABULARY};
 use crate::schema::base::Col;
-
-const FAILURES: [&str; 8] = ["fail", "failed", "failure", "error", "invalid", "timeout", "oom", "crashed"];
-const VERDICTS: [&str; 5] = ["success", "succeeded", "ok", "completed", "valid"];
-
-/// Whether the value shows that its name does not mean the usual column: `success: true`, `runtime: 12.5`.
-pub fn is_misnamed(field: Value) -> bool {
-    match field.folded_key() {
-        "runtime" => field.number().is_some(),
-        key if key == "failed" || VERDICTS.contains(&key) => verdict(field).is_some(),
-        _ => false,
-    }
-}
-
-/// A flag that is not a count of 0 or 1.
-fn verdict(field: Value) -> Option<bool> {
-    field.flag().filter(|_| field.number().is_none())
-}
 
 /// Finishes a record whose fields have been read.
 pub fn complete(reader: &mut Reader, record: &mut Record, object: Value) {
@@ -51,25 +38,7 @@ pub fn complete(reader: &mut Reader, record: &mut Record, object: Value) {
     {
         record.kind = Kind::Round;
     }
-    let says_failed = |field: Value| match field.folded_key() {
-        "status" => FAILURES.iter().any(|word| field.text().eq_ignore_ascii_case(word)),
-        "failed" => verdict(field) == Some(true),
-        key => VERDICTS.contains(&key) && verdict(field) == Some(false),
-    };
-    // A rate of errors does not say how many requests there were, so it cannot be held against `max_failed_pct`.
-    let rate = object.any(&["error_rate", "failure_rate", "error_pct", "error_rate_pct"]);
-    if rate.number().is_some_and(|rate| rate > 0.0)
-        && !record.has(Col::RequestsFailed)
-        && !record.has(Col::RequestsCompleted)
-    {
-        reader.warn("uncounted_failures", rate.key(), record, || {
-            format!("{} says that requests failed, but not how many, so the run counts as sound. Add a count of failed requests", rate.key())
-        });
-    }
-    // Failed requests are for `max_failed_pct` to judge.
-    if record.number(Col::RequestsFailed).is_none_or(|failed| failed == 0.0) && object.children().any(says_failed) {
-        record.set_flag(Col::Valid, false);
-    }
+    failures::judge(reader, record, object);
 }
 
 /// The mean of a throughput that also has a tail is each request's speed, not a mean over rounds.
@@ -108,27 +77,44 @@ fn names_roles(label: &str, value: &Json) -> bool {
     }
 }
 
-/// On several nodes, the count is nodes × GPUs in each, and the 8 of `8 x H100` may be either.
+/// On several nodes, the count is nodes × GPUs in each, and a count that fits in one node may be either.
 pub fn count_nodes(reader: &mut Reader, record: &mut Record, object: Value) {
+    const LARGEST_NODE: f64 = 8.0;
     let is_nodes = |field: &Value| ["nodes", "num_nodes", "nnodes", "node_count"].contains(&field.folded_key());
-    let groups = object.children().filter(|field| field.is_object() && VOCABULARY.is_grouping(field.key()));
-    let fields = || object.children().chain(groups.clone().flat_map(Value::children));
-    let Some(nodes) = fields().find(is_nodes).and_then(Value::number).filter(|nodes| *nodes > 1.0) else {
+    let Some(nodes) = own_fields(object).find(is_nodes).and_then(Value::number).filter(|nodes| *nodes > 1.0) else {
         return;
     };
     let scope = reader.scope(&HOME_MADE);
     let is_count = |meaning: Meaning| matches!(meaning, Meaning::Column(target) if target.col == Col::NumGpus);
-    if fields().any(|field| is_count(reader.field(&scope, field).meaning)) {
-        return;
-    }
-    if let Some(each) = fields().find(|field| field.folded_key() == "gpus_per_node").and_then(Value::number) {
-        reader.name(record, Col::NumGpus, &(nodes * each).to_string());
-    } else if record.has(Col::NumGpus) {
-        record.clear(&[Col::NumGpus, Col::Tp]);
-        reader.warn("ambiguous_value", "num_gpus", record, || {
-            format!("the GPU count may be that of one of the {nodes} nodes or of all; left empty. Set num_gpus")
+    let count = own_fields(object).find(|field| is_count(reader.field(&scope, *field).meaning));
+    let each = own_fields(object).find(|field| field.folded_key() == "gpus_per_node").and_then(Value::number);
+    let is_total = |field: Value| ["total", "world"].iter().any(|word| field.folded_key().contains(word));
+    let is_split = [Col::Pp, Col::Dp, Col::Replicas].iter().any(|&col| record.number(col) > Some(1.0));
+    let assumed = match (count, each) {
+        _ if reader.is_stated(Col::NumGpus) => return,
+        (None, Some(each)) => return reader.name(record, Col::NumGpus, &(nodes * each).to_string()),
+        (None, None) if record.has(Col::NumGpus) => {
+            record.clear(&[Col::NumGpus, Col::Tp]);
+            return reader.warn("ambiguous_value", "num_gpus", record, || {
+                format!("the GPU count may be that of one of the {nodes} nodes or of all; left empty. Set num_gpus")
+            });
+        }
+        (None, None) => record.number(Col::Tp).filter(|_| !is_split),
+        (Some(count), each) => {
+            count.number().filter(|gpus| !is_total(count) && each.is_none_or(|each| each * nodes != *gpus))
+        }
+    };
+    if let Some(gpus) = assumed.filter(|gpus| *gpus <= LARGEST_NODE) {
+        reader.warn("doubtful_gpu_count", "num_gpus", record, || {
+            format!("{gpus} is taken for the GPUs of all {nodes} nodes, but may be those of one. Name the count total_gpus, or set num_gpus")
         });
     }
+}
+
+/// An object's fields, with those that are only grouped under a key such as `config`.
+fn own_fields(object: Value<'_>) -> impl Iterator<Item = Value<'_>> {
+    let groups = object.children().filter(|field| field.is_object() && VOCABULARY.is_grouping(field.key()));
+    object.children().chain(groups.flat_map(Value::children))
 }
 
 /// A row of a table with one row for `50%`, one for `p90` and so on.
