@@ -210,11 +210,25 @@ def one_more_night(bench: Bench) -> Iterator[Result]:
     for night in bench.source("nightly").iterdir():
         (source / night.name).hardlink_to(night)
     command = bench.refresh(source, lake)
-    execute(command)
-    ours = bench.best(command, before=lambda: generate.write_night(source, len(list(source.iterdir()))))
     rows_per_night = len(json.loads(generate.night_file(source, 0).read_bytes()))
-    bench.expect_runs(lake, rows_per_night * len(list(source.iterdir())))
-    yield share_of("one more night", ours, bench.full_run("nightly"), 0.15)
+
+    def nights() -> int:
+        return len(list(source.iterdir()))
+
+    def add_night() -> None:
+        generate.write_night(source, nights())
+
+    def timed(workload: str) -> Result:
+        execute(command)
+        ours = bench.best(command, before=add_night)
+        bench.expect_runs(lake, rows_per_night * nights())
+        return share_of(workload, ours, bench.full_run("nightly"), 0.15)
+
+    yield timed("one more night")
+    # A month is derived whole, so its last nights cost the most.
+    while generate.nth_day(nights() + bench.repeats).day != 1:
+        add_night()
+    yield timed("one more night, at a month's end")
 
 
 def nothing_new(bench: Bench) -> Iterator[Result]:
