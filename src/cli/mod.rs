@@ -11,6 +11,7 @@ mod inspect;
 mod output;
 mod plan;
 mod run;
+mod runtime;
 mod sql;
 mod status;
 mod upkeep;
@@ -22,9 +23,6 @@ use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::error::{UsageError, describe};
 use crate::progress::say;
-
-/// Planning a wide query recurses deeply.
-const STACK_BYTES: usize = 16 << 20;
 
 /// Turns a bucket of LLM-inference benchmark results into a Parquet lake.
 #[derive(Parser)]
@@ -82,19 +80,7 @@ enum Verdict {
 /// Runs the `inferlake` command. It is public for the binary's sake, and is no part of the library's interface.
 pub fn main() -> ExitCode {
     let cli = Cli::parse();
-    // Encoding and parsing keep threads busy, and two spare ones keep requests and signals moving.
-    let runtime = tokio::runtime::Builder::new_multi_thread()
-        .worker_threads(crate::engine::cores() + 2)
-        .thread_stack_size(STACK_BYTES)
-        .enable_all()
-        .build();
-    let outcome = runtime.map_err(anyhow::Error::from).and_then(|runtime| {
-        let outcome = runtime.block_on(cli.run());
-        // After a signal or a failure, work may still be under way that nobody waits for.
-        runtime.shutdown_background();
-        outcome
-    });
-    match outcome {
+    match runtime::block_on(cli.run()) {
         Ok(verdict) => ExitCode::from(verdict as u8),
         Err(error) if output::is_closed_pipe(&error) => ExitCode::SUCCESS,
         Err(error) => {

@@ -1,0 +1,46 @@
+//! Starts and ends the threads that a command runs on.
+
+use std::time::Duration;
+
+use anyhow::Result;
+
+/// Planning a wide query recurses deeply.
+const STACK_BYTES: usize = 16 << 20;
+/// After a signal or a failure, work may still be under way that is not worth waiting for.
+const LONGEST_SHUTDOWN: Duration = Duration::from_secs(1);
+
+pub fn block_on<T>(command: impl Future<Output = Result<T>>) -> Result<T> {
+    // Encoding and parsing keep threads busy, and two spare ones keep requests and signals moving.
+    let runtime = tokio::runtime::Builder::new_multi_thread()
+        .worker_threads(crate::engine::cores() + 2)
+        .thread_stack_size(STACK_BYTES)
+        .enable_all()
+        .build()?;
+    let outcome = runtime.block_on(command);
+    // Not `shutdown_background`: it detaches the threads as they exit, which can crash in glibc's `pthread_detach`.
+    runtime.shutdown_timeout(LONGEST_SHUTDOWN);
+    outcome
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use super::*;
+
+    #[test]
+    fn threads_that_are_about_to_end_are_joined() {
+        let held = Arc::new(());
+        let (by_thread, (started, has_started)) = (held.clone(), tokio::sync::oneshot::channel());
+        block_on(async {
+            tokio::task::spawn_blocking(move || {
+                started.send(()).unwrap();
+                std::thread::sleep(Duration::from_millis(20));
+                drop(by_thread);
+            });
+            Ok(has_started.await?)
+        })
+        .unwrap();
+        assert_eq!(Arc::strong_count(&held), 1);
+    }
+}
