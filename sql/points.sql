@@ -20,7 +20,7 @@ select
     *,
     hex_id(point_key) as point_id,
     hex_id(series_key) as series_id,
-    hex_id(hash_key(series_key, serving, num_gpus, prefill_gpus, decode_gpus, tp, pp, dp, ep, labels, setup)) as deployment_id,
+    hex_id(hash_key(series_key, {{ gpu_layout | join(", ") }}, labels, setup)) as deployment_id,
     coalesce({% for basis, speed in speeds %}{{ speed }}{{ ", " if not loop.last }}{% endfor %}) as interactivity_tps,
     case {% for basis, speed in speeds %} when {{ speed }} is not null then '{{ basis }}' {% endfor %} end as interactivity_basis,
     input_tps / prefill_gpus as input_tps_per_prefill_gpu,

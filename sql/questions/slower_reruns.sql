@@ -1,8 +1,10 @@
 -- One row per point that `plan` quotes although its deployment was over 5% slower at that load on a later day.
 -- The later point has another setup or other labels, or it would have replaced the quoted one.
-{% set load = ["serving", "num_gpus", "prefill_gpus", "decode_gpus", "tp", "pp", "dp", "ep", "concurrency", "request_rate"] | join(", ") %}
 with keyed as (
-    select point_id, hardware, date, artifact, total_tps_per_gpu, hash_key(series_id, {{ load }}) as load from current_points
+    select
+        point_id, hardware, date, artifact, total_tps_per_gpu,
+        hash_key(series_id, {{ gpu_layout | join(", ") }}, concurrency, request_rate) as load
+    from current_points
 )
 
 select

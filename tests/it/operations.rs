@@ -7,6 +7,14 @@ use serde_json::{Value, json};
 use crate::lakes::{Place, project, refresh, result, status};
 use crate::support::{Scratch, files};
 
+fn project_with_two_versions() -> Scratch {
+    let scratch = project();
+    refresh(&scratch, &[]);
+    scratch.write("results/c.json", result("20261101", 3));
+    refresh(&scratch, &[]);
+    scratch
+}
+
 fn age_the_last_run(scratch: &Scratch) {
     let mut run: Value = serde_json::from_slice(&std::fs::read(scratch.path("lake/last-run.json")).unwrap()).unwrap();
     run["finished_at"] = json!("2020-01-01T00:00:00Z");
@@ -57,10 +65,7 @@ fn freshness_counts_from_the_last_run_even_one_with_nothing_new() {
 
 #[test]
 fn a_rollback_holds_the_lake_and_lets_it_go_stale_until_resumed() {
-    let scratch = project();
-    refresh(&scratch, &[]);
-    scratch.write("results/c.json", result("20261101", 3));
-    refresh(&scratch, &[]);
+    let scratch = project_with_two_versions();
     scratch.run(&["rollback", "9"]).fails(2).says("has no version 9. Its versions are 1 to 2.");
     scratch.run(&["rollback", "1"]).success().says("Published version 3, a copy of version 1");
     age_the_last_run(&scratch);
@@ -78,10 +83,7 @@ fn a_rollback_holds_the_lake_and_lets_it_go_stale_until_resumed() {
 
 #[test]
 fn a_rollback_is_no_run_even_if_the_record_of_runs_is_lost() {
-    let scratch = project();
-    refresh(&scratch, &[]);
-    scratch.write("results/c.json", result("20261101", 3));
-    refresh(&scratch, &[]);
+    let scratch = project_with_two_versions();
     scratch.remove("lake/last-run.json");
     scratch.run(&["rollback", "1"]).success();
     let status = status(&scratch, "lake");

@@ -68,6 +68,7 @@ fn verdict(field: Value) -> Option<bool> {
 
 /// A rate of errors above 0, a rate of successes below the whole, or timeouts.
 fn hints_at_failures(field: Value) -> bool {
+    // Not `values::number`, to which `99,999%` is ambiguous: a percentage has no thousands.
     let amount = || field.number().or_else(|| with_unit(field.text())?.0.trim().replace(',', ".").parse().ok());
     let key = field.folded_key().trim_end_matches("_pct").trim_end_matches("_percent");
     let is_rate = key.len() < field.folded_key().len() || key.ends_with("_rate") || field.key().contains('%');

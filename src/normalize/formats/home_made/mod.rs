@@ -79,7 +79,9 @@ fn names_roles(label: &str, value: &Json) -> bool {
 
 /// On several nodes, the count is nodes × GPUs in each, and a count that fits in one node may be either.
 pub fn count_nodes(reader: &mut Reader, record: &mut Record, object: Value) {
-    const LARGEST_NODE: f64 = 8.0;
+    if reader.is_stated(Col::NumGpus) {
+        return;
+    }
     let is_nodes = |field: &Value| ["nodes", "num_nodes", "nnodes", "node_count"].contains(&field.folded_key());
     let Some(nodes) = own_fields(object).find(is_nodes).and_then(Value::number).filter(|nodes| *nodes > 1.0) else {
         return;
@@ -88,23 +90,26 @@ pub fn count_nodes(reader: &mut Reader, record: &mut Record, object: Value) {
     let is_count = |meaning: Meaning| matches!(meaning, Meaning::Column(target) if target.col == Col::NumGpus);
     let count = own_fields(object).find(|field| is_count(reader.field(&scope, *field).meaning));
     let each = own_fields(object).find(|field| field.folded_key() == "gpus_per_node").and_then(Value::number);
-    let is_total = |field: Value| ["total", "world"].iter().any(|word| field.folded_key().contains(word));
-    let is_split = [Col::Pp, Col::Dp, Col::Replicas].iter().any(|&col| record.number(col) > Some(1.0));
-    let assumed = match (count, each) {
-        _ if reader.is_stated(Col::NumGpus) => return,
-        (None, Some(each)) => return reader.name(record, Col::NumGpus, &(nodes * each).to_string()),
-        (None, None) if record.has(Col::NumGpus) => {
-            record.clear(&[Col::NumGpus, Col::Tp]);
-            return reader.warn("ambiguous_value", "num_gpus", record, || {
-                format!("the GPU count may be that of one of the {nodes} nodes or of all; left empty. Set num_gpus")
-            });
+    if let Some(count) = count {
+        let is_total = ["total", "world"].iter().any(|word| count.folded_key().contains(word));
+        if !is_total && count.number() != each.map(|each| nodes * each) {
+            warn_if_one_node(reader, record, count.number(), nodes);
         }
-        (None, None) => record.number(Col::Tp).filter(|_| !is_split),
-        (Some(count), each) => {
-            count.number().filter(|gpus| !is_total(count) && each.is_none_or(|each| each * nodes != *gpus))
-        }
-    };
-    if let Some(gpus) = assumed.filter(|gpus| *gpus <= LARGEST_NODE) {
+    } else if let Some(each) = each {
+        reader.name(record, Col::NumGpus, &(nodes * each).to_string());
+    } else if record.has(Col::NumGpus) {
+        record.clear(&[Col::NumGpus, Col::Tp]);
+        reader.warn("ambiguous_value", "num_gpus", record, || {
+            format!("the GPU count may be that of one of the {nodes} nodes or of all; left empty. Set num_gpus")
+        });
+    } else if ![Col::Pp, Col::Dp, Col::Replicas].iter().any(|&col| record.number(col) > Some(1.0)) {
+        warn_if_one_node(reader, record, record.number(Col::Tp), nodes);
+    }
+}
+
+fn warn_if_one_node(reader: &mut Reader, record: &Record, gpus: Option<f64>, nodes: f64) {
+    const LARGEST_NODE: f64 = 8.0;
+    if let Some(gpus) = gpus.filter(|gpus| *gpus <= LARGEST_NODE) {
         reader.warn("doubtful_gpu_count", "num_gpus", record, || {
             format!("{gpus} is taken for the GPUs of all {nodes} nodes, but may be those of one. Name the count total_gpus, or set num_gpus")
         });
