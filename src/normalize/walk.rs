@@ -85,8 +85,15 @@ fn read_object(reader: &mut Reader, object: Value, record: Record) {
     if table.is_none() && !holds_records(reader, object) {
         return unclear_fields(reader, object, &scope, &record);
     }
-    let (frames, parts) = table.map(|(grid, parts)| (tables::frames(reader, grid), parts)).unwrap_or_default();
-    let has_figures = measures(reader, object, &scope);
+    let (mut frames, mut parts) = table.map(|(grid, parts)| (tables::frames(reader, grid), parts)).unwrap_or_default();
+    parts.extend(trees::shared_loads(object, &|name| reader.meaning(name)));
+    let (has_figures, mut record) = (measures(reader, object, &scope), record);
+    // Lists of percentiles beside the object's other figures are of the same run.
+    if let Some(frame) = frames
+        .pop_if(|frame| has_figures && frame.is_one_record() && frame.names.iter().any(|name| !name.group.is_empty()))
+    {
+        reader.with_rows(&frame, 0..1, |reader, list| reader.absorb(&mut record, list.first(), &HOME_MADE));
+    }
     read_record(reader, object, record, has_figures, &frames, &parts);
 }
 

@@ -16,6 +16,7 @@ const SOURCE: &str = include_str!("../../../data/vocabulary.toml");
 pub static VOCABULARY: LazyLock<Vocabulary> =
     LazyLock::new(|| Vocabulary::new(toml::from_str(SOURCE).expect("the vocabulary is valid")));
 
+const SCALED: &str = "scaled";
 const STATISTICS: [&str; 6] = ["mean", "p50", "p75", "p90", "p95", "p99"];
 /// How rounds are summed up. `p50` is not among them, as people keep it for requests.
 const CENTRES: [&str; 5] = ["median", "med", "mean", "avg", "average"];
@@ -184,6 +185,11 @@ impl Vocabulary {
         }
     }
 
+    /// Whether the name is of a figure that needs a factor, as `tokens/min` and `per node` do.
+    pub fn is_scaled(&self, name: &str) -> bool {
+        self.words(name).iter().any(|word| word == SCALED)
+    }
+
     /// Whether text in this field may be a prompt, an answer or a command line.
     pub fn is_prose(&self, name: &str) -> bool {
         split(name).iter().any(|word| self.lists.prose_words.contains(word))
@@ -275,7 +281,11 @@ impl Vocabulary {
             let Meaning::Column(target) = *self.names.get(&without(&["ms"]))? else { return None };
             (target.col == Col::DurationS).then_some(Meaning::Column(Target { scale: Some(1e-3), ..target }))
         };
-        listed.or_else(in_milliseconds).or_else(|| self.latency(&all))
+        let scaled = || {
+            let unscaled = self.names.get(&without(&[SCALED])).filter(|_| all.contains(SCALED))?;
+            unscaled.col().is_some_and(Col::is_token_throughput).then_some(Meaning::UnclearThroughput)
+        };
+        listed.or_else(in_milliseconds).or_else(scaled).or_else(|| self.latency(&all))
     }
 
     fn latency(&self, words: &Words) -> Option<Meaning> {

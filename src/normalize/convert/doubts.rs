@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::{Reader, Record};
-use crate::normalize::bind::{Field, Meaning};
+use crate::normalize::bind::{Field, Meaning, VOCABULARY};
 use crate::normalize::syntax::Value;
 use crate::schema::Col;
 
@@ -22,6 +22,14 @@ impl Reader<'_> {
             match col {
                 Some(col) if record.has(col) => self.keep(record, field, *value, Meaning::Extra),
                 Some(col) => self.take(record, col, *value),
+                None if VOCABULARY.is_scaled(&value.name()) => {
+                    self.keep(record, field, *value, Meaning::Extra);
+                    let name = value.name();
+                    self.warn("no_factor", &name, record, || {
+                        let mapping = format!("{name:?} = {{ column = \"output_tps\", factor = … }}");
+                        format!("{name} is not in tokens/s of the whole deployment; kept in extra. Map it on the source: fields = {{ {mapping} }}")
+                    });
+                }
                 None => {
                     let choices = "output_tps\", \"total_tps\", \"total_tps_per_gpu\" or \"interactivity_tps";
                     let doubt = "could be per user, per GPU or for the whole deployment";

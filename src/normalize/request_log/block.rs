@@ -8,7 +8,7 @@ use crate::normalize::bind::Target;
 use crate::normalize::bind::requests::{Settings, Use};
 use crate::normalize::convert::{Request, Requests, Span};
 use crate::normalize::findings::{Findings, Severity};
-use crate::normalize::shape::Frame;
+use crate::normalize::shape::{self, Frame};
 use crate::normalize::syntax::{Content, Row};
 use crate::normalize::values::{self, Moment, Problem, Style};
 use crate::schema::Col;
@@ -72,8 +72,15 @@ impl Block {
     }
 
     pub fn of_frame(frame: &Frame, settings: &Settings, rules: &Rules) -> Self {
+        let (measured, mut findings) = (shape::without_warm_up(frame), Findings::default());
+        if measured.is_some() {
+            findings.add(Severity::Info, "not_a_result", "", "", || {
+                "warm-up requests are not measured; left out".to_owned()
+            });
+        }
+        let frame = measured.as_ref().unwrap_or(frame);
         let uses = settings.uses(frame, &rules.fields);
-        let mut columns = Columns { frame, rules, style: rules.style(frame.style), findings: Findings::default() };
+        let mut columns = Columns { frame, rules, style: rules.style(frame.style), findings };
         let (mut targets, mut date) = (Vec::new(), None::<(usize, usize)>);
         for (at, purpose) in uses.iter().enumerate() {
             match *purpose {

@@ -107,6 +107,9 @@ impl Log {
             reader.format.get_or_insert(NAME);
             top.set_text(Col::Format, NAME);
         }
+        if is_one_run && self.groups.is_empty() {
+            return reader.emit_run(top);
+        }
         let leaders = if is_one_run || self.header.is_none() { vec![0; self.groups.len()] } else { self.leaders() };
         for (at, &leader) in leaders.iter().enumerate().filter(|(at, leader)| at != *leader) {
             let group = self.groups[at].clone();

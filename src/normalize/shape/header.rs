@@ -159,7 +159,7 @@ fn joined(upper: Row, lower: Row, knows: Knows) -> Option<Vec<Name>> {
                 Name::new(both)
             }
             None if are_units => Name::new(above),
-            _ if knows(&below).is_result() && names_a_run(&group) && is_repeated() => {
+            _ if knows(&below).col().is_some() && names_a_run(&group) && is_repeated() => {
                 Name { group: group.clone(), leaf: below.to_string() }
             }
             _ if is_spanning
@@ -205,12 +205,26 @@ fn down(rows: &[Row], knows: Knows) -> Option<(Header, Fit)> {
         };
         let mut names = at.map_or_else(|| vec![Name::default(); width], |at| self::names(rows[at]));
         names.resize(names.len().max(metric + 1), Name::default());
-        // Runs may be named above their statistics, as `vLLM` over `p50, p99`.
+        // Runs may be named above their statistics or loads, as `vLLM` over `p50, p99`.
+        let is_below =
+            |lower: &usize| *lower < first && is_corner(lower) && is_wide(lower) && !measured.contains(lower);
+        let lower = at.map(|at| at + 1).filter(is_below);
+        if let Some(lower) = lower {
+            let corner = names.swap_remove(metric);
+            names = (0..width).map(|at| Name::new(rows[lower].cell(at).shown())).collect();
+            names[metric] = corner;
+        }
+        let at = lower.or(at);
         if let Some(upper) = at.and_then(|at| at.checked_sub(1)).filter(|at| is_wide(at)).map(|at| rows[at])
             && (upper.cell(metric).is_empty() || upper.cell(metric).text() == names[metric].leaf)
         {
             let mut group = String::new();
-            for (name, above) in names.iter_mut().zip((0..).map(|at| upper.cell(at).shown())).skip(metric + 1) {
+            for (at, name) in names.iter_mut().enumerate() {
+                let above = upper.cell(at).shown();
+                if at <= metric || name.leaf.is_empty() {
+                    name.leaf = if name.leaf.is_empty() { above.into_owned() } else { name.leaf.clone() };
+                    continue;
+                }
                 group = if above.is_empty() { group } else { above.into_owned() };
                 name.group = if group == name.leaf { String::new() } else { group.clone() };
             }

@@ -9,11 +9,13 @@ mod lists;
 mod merged;
 mod pivot;
 mod sections;
+mod slices;
 pub mod trees;
 mod words;
 
 pub use frame::{Frame, Name};
 pub use header::Header;
+pub use slices::without_warm_up;
 pub use words::Knows;
 
 use layout::Layout;
@@ -53,7 +55,15 @@ pub fn frames(grid: Grid, knows: Knows, faults: &mut Vec<Fault>) -> Vec<Frame> {
             }
         }
     }
-    frames.retain(|frame| frame.len() > 0);
+    frames.retain(|frame| {
+        let Some(clock) = slices::clock(frame, knows) else { return frame.len() > 0 };
+        let message = format!(
+            "its rows differ only in {clock}, at even steps, so they are taken for moments of one run; left out. \
+             If they are runs, number them in a column `round`"
+        );
+        Fault::at(frame.row(0).place, "unclear_shape", message).add_to(&mut own);
+        false
+    });
     sections::label_by_title(&mut frames);
     frames.extend(pivot::pivot(&to_pivot, knows, &mut own).into_iter().filter(|frame| frame.len() > 0));
     for mut fault in own {

@@ -147,7 +147,12 @@ impl<'f> Group<'f> {
             let said =
                 self.heading.iter().filter(|(name, _)| knows(name).col().is_none_or(|col| !stated.contains(&col)));
             cells.extend(said.map(|(name, value)| (Name::new(name), Content::Text(value))));
-            cells.extend(has_titles.then(|| (Name::new(super::SECTION), Content::Text(title))));
+            let load =
+                headings::load(title).filter(|(name, ..)| knows(name).col().is_some_and(|col| !stated.contains(&col)));
+            let load = load.filter(|(name, ..)| self.heading.iter().all(|(own, _)| own != name));
+            let is_part = has_titles && load.as_ref().is_none_or(|(.., rest)| !rest.is_empty());
+            cells.extend(load.map(|(name, value, _)| (Name::new(name), Content::Text(value))));
+            cells.extend(is_part.then(|| (Name::new(super::SECTION), Content::Text(title))));
             (*place, cells)
         };
         self.records.iter().enumerate().map(record).collect()

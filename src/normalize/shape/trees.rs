@@ -183,7 +183,7 @@ fn zipped<'v>(object: Value<'v>, knows: Knows, faults: &mut Vec<Fault>) -> Optio
         .or_else(|| lists.iter().find(names_figures))?;
     let length = first.children().count();
     let (even, uneven): (Vec<Value>, Vec<Value>) = lists.iter().partition(|list| list.children().count() == length);
-    let is_load = |list: &Value| knows(list.key()).col().is_some_and(|col| col.is_dimension() && col.is_measure());
+    let is_load = |list: &Value| is_load(*list, knows);
     // Gaps between chunks outnumber the requests that they belong to.
     let matters =
         |list: &&Value| (knows(list.key()).is_figure() || is_load(list)) && !knows(list.key()).is_bare_latency();
@@ -196,7 +196,24 @@ fn zipped<'v>(object: Value<'v>, knows: Knows, faults: &mut Vec<Fault>) -> Optio
         Fault::new("unclear_shape", Some(first.name()), message).add_to(faults);
         return None;
     }
-    Some((zip(&even, object), even))
+    let is_shared = |list: &Value| is_load(list) && !object.has(list.folded_key()) && list.children().count() == length;
+    let shared = object.siblings().filter(is_list).filter(is_shared);
+    Some((zip(&Vec::from_iter(shared.chain(even.iter().copied())), object), even))
+}
+
+fn is_load(list: Value, knows: Knows) -> bool {
+    knows(list.key()).col().is_some_and(|col| col.is_dimension() && col.is_measure())
+}
+
+/// The lists of loads that stand once, above the lists of figures of several objects.
+pub fn shared_loads<'v>(object: Value<'v>, knows: Knows) -> Vec<Value<'v>> {
+    let is_used = |loads: &Value| {
+        let fits = |list: Value| {
+            list.is_array() && knows(list.key()).is_figure() && list.children().count() == loads.children().count()
+        };
+        object.fields().any(|child| child.fields().any(fits))
+    };
+    object.fields().filter(|field| field.is_array() && is_load(*field, knows)).filter(is_used).collect()
 }
 
 fn zip(fields: &[Value], object: Value) -> Grid {

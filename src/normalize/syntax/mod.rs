@@ -173,9 +173,10 @@ pub fn stem(name: &str) -> &str {
 
 /// In lower case, and without those of compression.
 pub fn extension(name: &str) -> String {
-    let file = name.rsplit('/').next().unwrap_or(name).to_lowercase();
-    let mut extensions = file.split('.').skip(1).filter(|extension| !["gz", "gzip", "zst", "zstd"].contains(extension));
-    extensions.by_ref().last().unwrap_or_default().to_owned()
+    let file = &name[memchr::memrchr(b'/', name.as_bytes()).map_or(0, |slash| slash + 1)..];
+    let is_compression = |own: &&str| ["gz", "gzip", "zst", "zstd"].iter().any(|known| known.eq_ignore_ascii_case(own));
+    let extensions = file.split_once('.').unwrap_or_default().1;
+    extensions.rsplit('.').find(|extension| !is_compression(extension)).unwrap_or_default().to_lowercase()
 }
 
 fn looks_like_yaml(text: &str) -> bool {

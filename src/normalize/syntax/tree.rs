@@ -241,6 +241,11 @@ impl<'a> Value<'a> {
         paths.iter().map(|path| self.at(path)).find(|value| !value.is_missing()).unwrap_or(self.absent())
     }
 
+    /// The fields of the object that holds it.
+    pub fn siblings(self) -> impl Iterator<Item = Value<'a>> + Clone {
+        Value { at: self.parent, parent: 0, ..self }.fields()
+    }
+
     pub fn first(self) -> Value<'a> {
         self.children().next().filter(|_| self.is_array()).unwrap_or(self.absent())
     }
