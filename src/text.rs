@@ -104,6 +104,12 @@ pub fn sql_literal(text: &str) -> String {
 /// A 128-bit hash of `bytes`, in hexadecimal.
 pub fn digest(bytes: impl AsRef<[u8]>) -> String {
     let hash = xxhash_rust::xxh3::xxh3_128(bytes.as_ref());
-    // `format!` takes longer than hashing a small file.
-    (0..32).rev().map(|digit| b"0123456789abcdef"[(hash >> (4 * digit)) as usize & 15] as char).collect()
+    let digits = [hex((hash >> 64) as u64), hex(hash as u64)];
+    String::from_utf8_lossy(digits.as_flattened()).into_owned()
+}
+
+/// Sixteen hexadecimal digits. `format!` takes longer than hashing a small file.
+#[inline]
+pub fn hex(number: u64) -> [u8; 16] {
+    std::array::from_fn(|at| b"0123456789abcdef"[(number >> (60 - 4 * at)) as usize & 15])
 }

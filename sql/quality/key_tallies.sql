@@ -2,11 +2,17 @@
 -- scope: month
 -- linear: each side is one row.
 with of_runs as (
-    select count(*) - count(distinct run_key) as repeated, count(distinct point_key) as wanted, bit_xor(distinct point_key) as digest from runs
+    select count(*) - count(distinct run_key) as repeated from runs
 ),
 
-of_points as (
-    select count(*) as present, bit_xor(point_key) as digest from points
+wanted as (
+    select count(point_key) as points, bit_xor(point_key) as digest from (select distinct point_key from runs)
+),
+
+present as (
+    select count(*) as points, bit_xor(point_key) as digest from points
 )
 
-select present from of_runs join of_points on repeated > 0 or wanted <> present or of_runs.digest <> of_points.digest
+select present.points
+from of_runs, wanted, present
+where repeated > 0 or wanted.points <> present.points or wanted.digest <> present.digest

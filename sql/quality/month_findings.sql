@@ -10,9 +10,9 @@ with priced as (
     left join hardware on hardware.hardware = measurements.hardware
 ),
 
-tallies as (
+judged as (
     select
-        source, artifact, month, min(location) as location, count(*) as count,
+        source, artifact, month, location,
         which(
             'failed_run', is_void,
             'left_out', not is_valid and not is_void,
@@ -36,6 +36,12 @@ tallies as (
             'odd_output', is_valid and osl_mean not between 0.4 * osl and 1.5 * osl + 100
         ) as broken
     from priced
+),
+
+tallies as (
+    select source, artifact, month, broken, min(location) as location, count(*) as count
+    from judged
+    where broken <> ''
     group by source, artifact, month, broken
 ),
 
@@ -73,7 +79,7 @@ rules (rule, severity, code, field, message) as (
 )
 
 select source, artifact, month, severity, code, field, location, count, message
-from (select *, unnest(string_to_array(broken, ' ')) as broken_rule from tallies where broken <> '')
+from (select *, unnest(string_to_array(broken, ' ')) as broken_rule from tallies)
 join rules on rule = broken_rule
 
 union all

@@ -55,7 +55,7 @@ impl Cluster {
     pub async fn session(&self) -> Result<SessionContext> {
         let session = SessionContext::remote_with_state(&self.url, state(config())?).await?;
         // Ballista has just replaced the state's functions with its own.
-        engine::register_functions(&session);
+        engine::register_functions(&session, usize::MAX);
         self.store.register(&session);
         Ok(session)
     }

@@ -17,12 +17,14 @@ use datafusion::error::Result;
 use datafusion::execution::{SendableRecordBatchStream, TaskContext};
 use datafusion::logical_expr::{Expr, TableType};
 use datafusion::physical_expr::EquivalenceProperties;
-use datafusion::physical_plan::execution_plan::{Boundedness, EmissionType, reset_plan_states};
+use datafusion::physical_plan::coop::cooperative;
+use datafusion::physical_plan::execution_plan::{Boundedness, EmissionType, SchedulingType, reset_plan_states};
 use datafusion::physical_plan::memory::MemoryStream;
 use datafusion::physical_plan::statistics::StatisticsArgs;
 use datafusion::physical_plan::{
     DisplayAs, DisplayFormatType, ExecutionPlan, Partitioning, PhysicalExpr, PlanProperties,
 };
+use tokio::sync::OnceCell;
 
 type Plan = Arc<dyn ExecutionPlan>;
 
@@ -30,21 +32,16 @@ type Plan = Arc<dyn ExecutionPlan>;
 pub type Shape = (String, usize, Vec<(SchemaRef, Option<u32>)>);
 
 #[derive(Clone, Default)]
-pub struct Plans(Arc<Mutex<HashMap<Shape, Plan>>>);
+pub struct Plans(Arc<Mutex<HashMap<Shape, Arc<OnceCell<Plan>>>>>);
 
 /// The rows of the tables that a plan names, as an extension of the session's settings.
 pub struct HeldRows(pub HashMap<String, Vec<RecordBatch>>);
 
 impl Plans {
+    /// Of batches that want the same plan at once, one makes it, and the others leave their cores to other work.
     pub async fn get(&self, shape: Shape, plan: impl Future<Output = Result<Plan>>) -> Result<Plan> {
-        let plans = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let known = plans().get(&shape).cloned();
-        if let Some(plan) = known {
-            return reset_plan_states(plan);
-        }
-        let plan = plan.await?;
-        plans().insert(shape, reset_plan_states(plan.clone())?);
-        Ok(plan)
+        let known = self.0.lock().unwrap_or_else(PoisonError::into_inner).entry(shape).or_default().clone();
+        reset_plan_states(known.get_or_try_init(|| plan).await?.clone())
     }
 }
 
@@ -60,7 +57,8 @@ pub struct Held {
 impl Held {
     pub fn new(name: &str, schema: SchemaRef, rows: usize, partitions: usize) -> Self {
         let (columns, partitions) = (EquivalenceProperties::new(schema), Partitioning::UnknownPartitioning(partitions));
-        let properties = PlanProperties::new(columns, partitions, EmissionType::Incremental, Boundedness::Bounded);
+        let properties = PlanProperties::new(columns, partitions, EmissionType::Incremental, Boundedness::Bounded)
+            .with_scheduling_type(SchedulingType::Cooperative);
         Self { name: name.to_owned(), rows, projection: None, properties: properties.into() }
     }
 
@@ -128,6 +126,7 @@ impl ExecutionPlan for Held {
         let batches = held.as_ref().and_then(|held| held.0.get(&self.name));
         let batches = batches.ok_or_else(|| exec_datafusion_err!("{} is gone", self.name))?;
         let share = batches.chunks(batches.len().div_ceil(self.partitions()).max(1)).nth(partition).unwrap_or_default();
-        Ok(Box::pin(MemoryStream::try_new(share.to_vec(), ExecutionPlan::schema(self), self.projection.clone())?))
+        let rows = MemoryStream::try_new(share.to_vec(), ExecutionPlan::schema(self), self.projection.clone())?;
+        Ok(Box::pin(cooperative(rows)))
     }
 }

@@ -7,8 +7,8 @@ use std::sync::Arc;
 
 use arrow::array::{Array, ArrayRef, AsArray, PrimitiveArray};
 use arrow::buffer::NullBuffer;
-use arrow::compute::is_not_null;
 use arrow::compute::kernels::zip::zip;
+use arrow::compute::{interleave, is_not_null};
 use arrow::datatypes::{ArrowPrimitiveType, DataType, FieldRef, Float64Type, Int64Type};
 use datafusion::common::tree_node::TreeNode;
 use datafusion::error::Result;
@@ -73,7 +73,12 @@ impl ScalarUDFImpl for Eager {
                 (_, ColumnarValue::Array(next)) if next.data_type() == &DataType::Int64 => {
                     fill::<Int64Type>(&found, next)
                 }
-                (_, ColumnarValue::Array(next)) => zip(&is_not_null(&found)?, &found, next)?,
+                (_, ColumnarValue::Array(next)) => {
+                    let is_known = is_not_null(&found)?;
+                    let places =
+                        Vec::from_iter(is_known.values().iter().map(|is_known| usize::from(!is_known)).zip(0..));
+                    interleave(&[&found, next], &places)?
+                }
                 (_, ColumnarValue::Scalar(next)) => zip(&is_not_null(&found)?, &found, &next.to_scalar()?)?,
             };
         }

@@ -1,7 +1,7 @@
 //! The few functions that the SQL needs and DataFusion lacks. Each is NULL if an argument is, unless it says otherwise.
 
 use std::hash::{Hash, Hasher};
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
 use arrow::array::{Array, ArrayRef, AsArray, Float64Array, Int64Array, StringViewArray, UInt32Array, make_view};
 use arrow::buffer::Buffer;
@@ -15,7 +15,7 @@ use datafusion::logical_expr::{
 use statrs::distribution::{ContinuousCDF, StudentsT};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use crate::text::words;
+use crate::text::{hex, words};
 
 pub fn functions() -> Vec<ScalarUDF> {
     let function = |name, arguments: Option<usize>, returns, body| {
@@ -97,7 +97,9 @@ impl ScalarUDFImpl for Function {
 pub fn row_hashes(args: &[ArrayRef]) -> Result<ArrayRef> {
     let mut hashes = vec![0u64; args[0].len()];
     for arg in args {
-        if arg.data_type().is_string() {
+        if arg.null_count() == arg.len() {
+            hashes.iter_mut().for_each(mix_null);
+        } else if arg.data_type().is_string() {
             let texts = cast(arg, &DataType::Utf8View)?;
             let texts = texts.as_string_view();
             mix(&mut hashes, arg, texts.views(), |row| texts.value(row));
@@ -117,7 +119,7 @@ fn mix<M: Copy + Eq, B: AsRef<[u8]>>(hashes: &mut [u64], column: &ArrayRef, mark
     let (nulls, mut last, mut mixed) = (column.nulls(), None, 0);
     for (row, (hash, &mark)) in hashes.iter_mut().zip(marks).enumerate() {
         if nulls.is_some_and(|nulls| nulls.is_null(row)) {
-            *hash = hash.rotate_left(7).wrapping_add(1);
+            mix_null(hash);
             continue;
         }
         if last != Some((*hash, mark)) {
@@ -127,19 +129,19 @@ fn mix<M: Copy + Eq, B: AsRef<[u8]>>(hashes: &mut [u64], column: &ArrayRef, mark
     }
 }
 
+fn mix_null(hash: &mut u64) {
+    *hash = hash.rotate_left(7).wrapping_add(1);
+}
+
 /// A key as sixteen hexadecimal digits, which no spreadsheet or JSON reader rounds.
 fn hex_id(args: &[ArrayRef]) -> Result<ArrayRef> {
-    const DIGITS: &[u8] = b"0123456789abcdef";
-    static PAIRS: LazyLock<[[u8; 2]; 256]> =
-        LazyLock::new(|| std::array::from_fn(|byte| [DIGITS[byte >> 4], DIGITS[byte & 15]]));
     let keys = cast(&args[0], &DataType::Int64)?;
     let keys = keys.as_primitive::<Int64Type>();
     let (mut digits, mut views) = (Vec::with_capacity(16 * keys.len()), Vec::with_capacity(keys.len()));
-    let spellings = &*PAIRS;
     for run in keys.values().chunk_by(i64::eq) {
-        let pairs = run[0].to_be_bytes().map(|byte| spellings[byte as usize]);
-        views.extend(std::iter::repeat_n(make_view(pairs.as_flattened(), 0, digits.len() as u32), run.len()));
-        digits.extend_from_slice(pairs.as_flattened());
+        let id = hex(run[0] as u64);
+        views.extend(std::iter::repeat_n(make_view(&id, 0, digits.len() as u32), run.len()));
+        digits.extend_from_slice(&id);
     }
     // SAFETY: each view is of sixteen ASCII digits in the one buffer.
     Ok(Arc::new(unsafe { StringViewArray::new_unchecked(views.into(), [Buffer::from(digits)], keys.nulls().cloned()) }))

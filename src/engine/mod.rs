@@ -1,6 +1,7 @@
 //! DataFusion as inferlake sets it up: its settings, its memory and the functions that SQL lacks.
 
 mod coalesce;
+mod filters;
 mod functions;
 mod lookup;
 mod percentiles;
@@ -82,6 +83,7 @@ pub fn session_for_built_in(resources: &Resources, partitions: usize) -> Session
     }
     let mut rules = PhysicalOptimizer::new().rules;
     rules.insert(0, Arc::new(lookup::LeftJoinsAsLookups));
+    rules.insert(1, Arc::new(filters::FiltersKeepBatches));
     let session =
         session_with(resources, SessionStateBuilder::new().with_config(config).with_physical_optimizer_rules(rules));
     session.register_udf(coalesce::eager_coalesce());
@@ -90,14 +92,14 @@ pub fn session_for_built_in(resources: &Resources, partitions: usize) -> Session
 
 fn session_with(resources: &Resources, state: SessionStateBuilder) -> SessionContext {
     let session = state.with_runtime_env(resources.runtime.clone()).with_default_features().build().into();
-    register_functions(&session);
-    session.register_udaf(percentiles(resources.most_values));
+    register_functions(&session, resources.most_values);
     session
 }
 
-pub fn register_functions(session: &SessionContext) {
+/// `percentiles` spills beyond `most_values`.
+pub fn register_functions(session: &SessionContext, most_values: usize) {
     functions().into_iter().for_each(|function| session.register_udf(function));
-    session.register_udaf(percentiles(usize::MAX));
+    session.register_udaf(percentiles(most_values));
     windows().into_iter().for_each(|window| session.register_udwf(window));
 }
 

@@ -18,9 +18,8 @@ use super::names::{NameReader, Named};
 use super::tables::{self, Use};
 use super::{Evidence, Subject};
 use crate::engine::{Rows, row_hashes};
-use crate::schema::Col;
 use crate::schema::account::{Account, Basis};
-use crate::schema::{MONTH, Type};
+use crate::schema::{Col, Type};
 
 /// Of these it only matters whether the record has them, so a sweep over them is still decided once.
 const UNREAD: [Col; 5] = [Col::Isl, Col::Osl, Col::Concurrency, Col::RequestRate, Col::RequestsTotal];
@@ -58,15 +57,16 @@ struct Pass<'a> {
     decisions: Vec<Decision>,
     known: HashMap<(u64, i64), u32>,
     hasher: foldhash::quality::RandomState,
-    uses: Vec<Use>,
+    origins: Rows,
+    doubts: Rows,
 }
 
 impl Evidence {
     /// A table without dimensions stays as it is.
     pub fn apply(&self, rows: Rows) -> Result<Described> {
         let (reader, hasher) = (NameReader::new(&self.names), Default::default());
-        let mut pass =
-            Pass { evidence: self, reader, decisions: Vec::new(), known: HashMap::default(), hasher, uses: Vec::new() };
+        let ((decisions, known), [origins, doubts]) = (Default::default(), tables::schemas().map(Rows::empty));
+        let mut pass = Pass { evidence: self, reader, decisions, known, hasher, origins, doubts };
         let mut rows = rows;
         if rows.schema.index_of(Col::Model.name()).is_ok() {
             let decided = Col::DECIDED
@@ -77,8 +77,7 @@ impl Evidence {
             ));
             rows.batches = rows.batches.iter().map(|batch| pass.batch(batch, &rows.schema)).collect::<Result<_>>()?;
         }
-        let (origins, doubts) = tables::of(pass.uses, &pass.decisions)?;
-        Ok(Described { rows, origins, doubts })
+        Ok(Described { rows, origins: pass.origins, doubts: pass.doubts })
     }
 
     fn voices<'a>(&'a self, subject: &'a Subject, named: &'a Named) -> impl Iterator<Item = Voice<'a>> {
@@ -96,7 +95,9 @@ impl Evidence {
 
 impl Pass<'_> {
     fn batch(&mut self, batch: &RecordBatch, schema: &SchemaRef) -> Result<RecordBatch> {
-        let column = |col: Col| batch.column_by_name(col.name()).filter(|array| array.null_count() < array.len());
+        let filled = |col: Col| batch.column_by_name(col.name()).filter(|array| array.null_count() < array.len());
+        let columns: Vec<Option<&ArrayRef>> = Col::all().map(filled).collect();
+        let column = |col: Col| columns[col as usize];
         let text = |name: &str| batch.column_by_name(name).and_then(|array| array.as_string_view_opt());
         let damaged = "a base table is damaged";
         let (sources, artifacts, locations) =
@@ -131,7 +132,7 @@ impl Pass<'_> {
             }
         };
 
-        let (mut chosen, nothing) = (Vec::with_capacity(batch.num_rows()), Subject::default());
+        let (mut chosen, mut uses, nothing) = (Vec::with_capacity(batch.num_rows()), Vec::new(), Subject::default());
         for run in keys.values().chunk_by(i64::eq) {
             let (start, evidence) = (chosen.len(), self.evidence);
             let (source, artifact) = (sources.value(start), artifacts.value(start));
@@ -168,15 +169,15 @@ impl Pass<'_> {
                 }
                 chosen.push(at);
             }
-            self.uses.extend(counts.into_iter().map(|(decision, (row, count))| Use {
-                source: source.to_owned(),
-                artifact: artifact.to_owned(),
-                month: text(MONTH).map(|months| months.value(row).to_owned()).unwrap_or_default(),
-                location: locations.value(row).to_owned(),
+            uses.extend(counts.into_iter().map(|(decision, (row, count))| Use {
+                row,
                 decision: decision as usize,
                 count,
             }));
         }
+        let (origins, doubts) = tables::of(batch, &uses, &self.decisions)?;
+        self.origins.batches.extend([origins].into_iter().filter(|batch| batch.num_rows() > 0));
+        self.doubts.batches.extend([doubts].into_iter().filter(|batch| batch.num_rows() > 0));
         self.rewrite(batch, schema, &chosen)
     }
 

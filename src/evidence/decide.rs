@@ -256,6 +256,6 @@ fn is_same_model(a: &str, b: &str, names: &Names) -> bool {
 }
 
 /// `dynamo-vllm` runs vLLM.
-fn is_same_engine(a: &str, b: &str) -> bool {
+pub fn is_same_engine(a: &str, b: &str) -> bool {
     a == b || LEXICON.engine_in(a).is_some_and(|engine| LEXICON.engine_in(b) == Some(engine))
 }

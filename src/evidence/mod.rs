@@ -15,8 +15,9 @@ mod tables;
 
 use std::collections::BTreeSet;
 use std::hash::{Hash, Hasher};
+use std::sync::Arc;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use xxhash_rust::xxh3::Xxh3Default;
 
 pub use apply::Described;
@@ -44,7 +45,7 @@ pub struct Evidence {
 #[derive(Default)]
 struct Subject {
     /// From `set`, the path and the artifact's own text.
-    accounts: Vec<Account>,
+    accounts: Arc<Vec<Account>>,
     files: Vec<Describer>,
 }
 
@@ -63,10 +64,12 @@ impl Evidence {
             accounts.filter_map(|account| account.get(Col::Model)).map(str::to_owned).collect()
         };
         let borrowed: Vec<Vec<String>> = entries.iter().zip(&describers).map(&mut borrowed_models).collect();
-        let stated: BTreeSet<&str> = entries.iter().flat_map(|entry| &entry.models).map(String::as_str).collect();
-        let spellings = Spellings::new(stated, borrowed.iter().flatten().cloned().collect(), &names);
+        let stated: HashSet<&str> = entries.iter().flat_map(|entry| entry.models.iter()).map(String::as_str).collect();
+        let spellings =
+            Spellings::new(BTreeSet::from_iter(stated), borrowed.iter().flatten().cloned().collect(), &names);
 
         let (mut subjects, mut spelt) = (HashMap::default(), HashMap::default());
+        subjects.reserve(entries.len());
         let contents: Vec<u64> = files.iter().map(hash).collect();
         for ((entry, files), borrowed) in
             entries.iter_mut().zip(describers).zip(borrowed).filter(|((entry, _), _)| entry.records > 0)

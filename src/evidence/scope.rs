@@ -47,7 +47,7 @@ pub fn describers(entries: &[Entry], names: &Names) -> (Vec<File>, Vec<Vec<Descr
         home.files.push(at);
         stems[at].iter().for_each(|stem| home.by_stem.entry(stem.clone()).or_default().push(at));
     }
-    for entry in entries.iter().filter(|entry| entry.records > 0) {
+    for entry in entries.iter().filter(|entry| entry.records > 0 && !describing.is_empty()) {
         for (folder, own_names) in levels(&entry.artifact) {
             let Some(home) = homes.get_mut(&(&entry.source, folder)) else { continue };
             for name in own_names.map(name_words) {
@@ -129,7 +129,7 @@ impl File {
         ];
         let gaps = signs.iter().filter(|(_, words)| has(words)).map(|(gap, _)| gap);
         let gaps: Vec<Gap> = gaps.chain(named.accounts.iter().flat_map(|account| &account.gaps)).copied().collect();
-        let mut accounts = entry.accounts.clone();
+        let mut accounts = entry.accounts.to_vec();
         let of_servers =
             accounts.iter_mut().filter(|account| matches!(account.basis, Basis::ServerLog | Basis::Command));
         of_servers.for_each(|account| account.gaps.extend(&gaps));
@@ -174,7 +174,7 @@ impl File {
     fn is_denied_by(&self, below: &Named, names: &Names) -> bool {
         let denies = |account: &Account| {
             let both = |col: Col| account.get(col).zip(below.get(col));
-            both(Col::Framework).is_some_and(|(a, b)| LEXICON.engine_in(a) != LEXICON.engine_in(b))
+            both(Col::Framework).is_some_and(|(a, b)| !super::decide::is_same_engine(a, b))
                 || both(Col::Hardware).is_some_and(|(a, b)| are_other_parts(a, b, names))
         };
         self.accounts.iter().all(denies)

@@ -3,76 +3,92 @@
 use std::sync::Arc;
 
 use anyhow::Result;
-use arrow::array::{ArrayRef, BooleanArray, Int64Array, RecordBatch, StringViewArray};
+use arrow::array::{Array, ArrayRef, AsArray, BooleanArray, Int64Array, RecordBatch, StringViewArray, UInt32Array};
+use arrow::compute::{interleave, take};
+use arrow::datatypes::{Field, Int64Type, Schema, SchemaRef};
+use foldhash::HashMap;
 
 use super::decision::{Decision, Origin};
-use crate::engine::Rows;
 use crate::schema::account::Basis;
+use crate::schema::{Col, MONTH, Type};
 
-/// The runs of one artifact and month that share a decision.
+/// The runs of one artifact in a batch that share a decision.
 pub struct Use {
-    pub source: String,
-    pub artifact: String,
-    pub month: String,
-    /// Of the first.
-    pub location: String,
+    /// The first.
+    pub row: usize,
     pub decision: usize,
     pub count: i64,
 }
 
-/// The origins, and the findings.
-pub fn of(uses: Vec<Use>, decisions: &[Decision]) -> Result<(Rows, Rows)> {
-    let mut origins: Vec<(&Use, &Origin)> = Vec::new();
-    for group in uses.chunk_by(|a, b| (&a.artifact, &a.source, &a.month) == (&b.artifact, &b.source, &b.month)) {
-        let mut own: Vec<&Origin> = group.iter().flat_map(|one| &decisions[one.decision].origins).collect();
-        own.sort_unstable();
-        own.dedup();
-        origins.extend(own.into_iter().map(|origin| (&group[0], origin)));
-    }
-    let from = |(one, origin): &(&Use, &Origin)| match origin.basis {
-        Basis::Set => None,
-        _ => Some(origin.file.clone().unwrap_or_else(|| one.artifact.clone())),
+/// Of the origins, and of the findings.
+pub fn schemas() -> [SchemaRef; 2] {
+    let schema = |own: &[&str], (last, kind): (&str, Type)| {
+        let texts = ["source", "artifact", MONTH].iter().chain(own).map(|name| (*name, Type::Text));
+        let fields = texts.chain([(last, kind)]).map(|(name, kind)| Field::new(name, kind.arrow(), true));
+        Arc::new(Schema::new(fields.collect::<Vec<_>>()))
     };
-    let origins = RecordBatch::try_from_iter_with_nullable(
-        lineage(origins.iter().map(|(one, _)| *one))
-            .into_iter()
-            .chain([
-                ("dimension", texts(origins.iter().map(|(_, origin)| origin.dimension.name()))),
-                ("value", texts(origins.iter().map(|(_, origin)| origin.value.as_str()))),
-                ("basis", texts(origins.iter().map(|(_, origin)| origin.basis.name()))),
-                ("from_artifact", Arc::new(origins.iter().map(from).collect::<StringViewArray>()) as ArrayRef),
-                (
-                    "location",
-                    Arc::new(
-                        origins
-                            .iter()
-                            .map(|(_, origin)| Some(&origin.location).filter(|place| !place.is_empty()))
-                            .collect::<StringViewArray>(),
-                    ),
-                ),
-                ("used", Arc::new(origins.iter().map(|(_, origin)| Some(origin.used)).collect::<BooleanArray>())),
-            ])
-            .map(|(name, array)| (name, array, true)),
-    )?;
+    [
+        schema(&["dimension", "value", "basis", "from_artifact", "location"], ("used", Type::Boolean)),
+        schema(&["code", "field", "location", "message"], ("count", Type::Integer)),
+    ]
+}
+
+/// The origins, and the findings. Each text is stored once, however many artifacts have it.
+pub fn of(batch: &RecordBatch, uses: &[Use], decisions: &[Decision]) -> Result<(RecordBatch, RecordBatch)> {
+    let keys = batch[Col::ArtifactKey.name()].as_primitive::<Int64Type>().values();
+    let (mut rows, mut places) = (Vec::new(), Vec::new());
+    let (mut distinct, mut known, mut own) = (Vec::<&Origin>::new(), HashMap::default(), Vec::new());
+    for group in uses.chunk_by(|a, b| keys[a.row] == keys[b.row]) {
+        own.extend(group.iter().flat_map(|one| &decisions[one.decision].origins));
+        if group.len() > 1 {
+            own.sort_unstable();
+            own.dedup();
+        }
+        for origin in own.drain(..) {
+            rows.push(group[0].row);
+            places.push(*known.entry(std::ptr::from_ref(origin)).or_insert_with(|| {
+                distinct.push(origin);
+                distinct.len() - 1
+            }));
+        }
+    }
+    let said = |get: fn(&Origin) -> Option<&str>| StringViewArray::from_iter(distinct.iter().map(|origin| get(origin)));
+    let from = |(&row, &place): (&usize, &usize)| match distinct[place] {
+        Origin { file: None, basis, .. } if *basis != Basis::Set => (0, row),
+        _ => (1, place),
+    };
+    let files = said(|origin| origin.file.as_deref().filter(|_| origin.basis != Basis::Set));
+    let columns = [
+        pick(&said(|origin| Some(origin.dimension.name())), &places)?,
+        pick(&said(|origin| Some(&origin.value)), &places)?,
+        pick(&said(|origin| Some(origin.basis.name())), &places)?,
+        interleave(&[&batch["artifact"], &files], &Vec::from_iter(rows.iter().zip(&places).map(from)))?,
+        pick(&said(|origin| Some(&*origin.location).filter(|place| !place.is_empty())), &places)?,
+        pick(&BooleanArray::from(Vec::from_iter(distinct.iter().map(|origin| origin.used))), &places)?,
+    ];
+    let [of_origins, of_doubts] = schemas();
+    let origins = RecordBatch::try_new(of_origins, [&lineage(batch, &rows)?[..], &columns].concat())?;
 
     let doubts: Vec<_> =
         uses.iter().flat_map(|one| decisions[one.decision].doubts.iter().map(move |doubt| (one, doubt))).collect();
-    let doubts = RecordBatch::try_from_iter(lineage(doubts.iter().map(|(one, _)| *one)).into_iter().chain([
-        ("code", texts(doubts.iter().map(|(_, (code, ..))| *code))),
-        ("field", texts(doubts.iter().map(|(_, (_, col, _))| col.name()))),
-        ("location", texts(doubts.iter().map(|(one, _)| one.location.as_str()))),
-        ("count", Arc::new(Int64Array::from_iter_values(doubts.iter().map(|(one, _)| one.count))) as ArrayRef),
-        ("message", texts(doubts.iter().map(|(_, (.., message))| message.as_str()))),
-    ]))?;
-    Ok((origins.into(), doubts.into()))
+    let rows = Vec::from_iter(doubts.iter().map(|(one, _)| one.row));
+    let columns = [
+        texts(doubts.iter().map(|(_, (code, ..))| *code)),
+        texts(doubts.iter().map(|(_, (_, col, _))| col.name())),
+        pick(&batch["location"], &rows)?,
+        texts(doubts.iter().map(|(_, (.., message))| message.as_str())),
+        Arc::new(Int64Array::from_iter_values(doubts.iter().map(|(one, _)| one.count))),
+    ];
+    Ok((origins, RecordBatch::try_new(of_doubts, [&lineage(batch, &rows)?[..], &columns].concat())?))
 }
 
-fn lineage<'a>(uses: impl Iterator<Item = &'a Use> + Clone) -> [(&'static str, ArrayRef); 3] {
-    [
-        ("source", texts(uses.clone().map(|one| one.source.as_str()))),
-        ("artifact", texts(uses.clone().map(|one| one.artifact.as_str()))),
-        ("month", texts(uses.map(|one| one.month.as_str()))),
-    ]
+fn lineage(batch: &RecordBatch, rows: &[usize]) -> Result<[ArrayRef; 3]> {
+    let months = batch.column_by_name(MONTH).map_or_else(|| Ok(texts(rows.iter().map(|_| ""))), |all| pick(all, rows));
+    Ok([pick(&batch["source"], rows)?, pick(&batch["artifact"], rows)?, months?])
+}
+
+fn pick(array: &dyn Array, rows: &[usize]) -> Result<ArrayRef> {
+    Ok(take(array, &UInt32Array::from_iter_values(rows.iter().map(|&row| row as u32)), None)?)
 }
 
 fn texts<'a>(texts: impl Iterator<Item = &'a str>) -> ArrayRef {

@@ -24,11 +24,11 @@ mod template;
 mod values;
 mod walk;
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 use bytes::Bytes;
+use foldhash::HashMap;
 
 pub use container::Content;
 pub use convert::{Chunk, Sink};
@@ -105,6 +105,8 @@ pub struct Normalizer {
     /// By source. They hold the ids of the document's keys, so they live and die with it.
     memos: HashMap<String, Memo>,
     rows: Rows,
+    /// Lends the next entry what the two have in common.
+    last: Entry,
     /// What became of each file and its values, if `inspect` is asking.
     inspected: Option<Vec<inspect::Inspected>>,
 }
@@ -118,7 +120,8 @@ impl Default for Normalizer {
 
 impl Normalizer {
     pub fn new(sink: Sink) -> Self {
-        Self { document: Document::default(), memos: HashMap::new(), rows: Rows::new(sink), inspected: None }
+        let (document, memos, last) = Default::default();
+        Self { document, memos, rows: Rows::new(sink), last, inspected: None }
     }
 
     /// Returns an entry for the object and for each file in it. Their versions are left for the caller.
@@ -222,12 +225,12 @@ impl Normalizer {
             },
             size_bytes: size,
             records: reader.records,
-            months: reader.months.iter().map(|month| month.to_string()).collect(),
+            months: shared(&mut self.last.months, reader.months.iter().map(|month| month.to_string()).collect()),
             context: reader.outside.count(),
-            accounts,
-            models: reader.models.iter().map(|model| model.to_string()).collect(),
+            accounts: shared(&mut self.last.accounts, accounts),
+            models: shared(&mut self.last.models, reader.models.iter().map(|model| model.to_string()).collect()),
             artifact: path.clone(),
-            ..Entry::default()
+            ..self.last.clone()
         };
         if let Some((inspected, fates)) = self.inspected.as_mut().zip(reader.fates.take()) {
             inspected.push(inspect::Inspected::new(&entry, self.document.root(), fates, findings));
@@ -238,4 +241,11 @@ impl Normalizer {
         }
         entry
     }
+}
+
+fn shared<T: PartialEq>(last: &mut Arc<T>, value: T) -> Arc<T> {
+    if **last != value {
+        *last = Arc::new(value);
+    }
+    last.clone()
 }

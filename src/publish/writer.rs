@@ -24,6 +24,8 @@ use crate::text::digest;
 /// A file is closed at about this size, since it is written and mirrored in one piece.
 const FILE_BYTES: usize = 32 << 20;
 const GROUP_ROWS: usize = 131_072;
+/// Rows of one month that lie together are taken as they are, without a copy, if they are so many on average.
+const SHORTEST_STRETCH: usize = 256;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Area {
@@ -145,8 +147,19 @@ impl TableWriter {
             return self.write_into(None, batch).await;
         };
         let (months, batch) = (cast(months, &Type::Text.arrow())?, schema::conform(batch, &self.schema)?);
-        let mut distinct: Vec<&str> = months.as_string_view().iter().flatten().collect();
-        distinct.dedup();
+        let (names, mut start) = (months.as_string_view(), 0);
+        let stretches = names.views().chunk_by(u128::eq).map(|stretch| {
+            start += stretch.len();
+            (names.value(start - stretch.len()), start - stretch.len(), stretch.len())
+        });
+        let stretches: Vec<_> = stretches.collect();
+        if stretches.len() * SHORTEST_STRETCH <= batch.num_rows() {
+            for (month, start, length) in stretches {
+                self.write_into(Some(month), &batch.slice(start, length)).await?;
+            }
+            return Ok(());
+        }
+        let mut distinct: Vec<&str> = stretches.into_iter().map(|(month, ..)| month).collect();
         distinct.sort_unstable();
         distinct.dedup();
         for month in distinct {

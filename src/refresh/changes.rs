@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use anyhow::{Result, bail};
-use foldhash::{HashMap, HashSet};
+use foldhash::{HashMap, HashMapExt, HashSet};
 
 use crate::catalog::Names;
 use crate::evidence::Evidence;
@@ -35,9 +35,10 @@ impl Changes {
         let mut is_material = !read.is_empty();
         let mut months = months_of(&read);
         let kept_months = (!kept.is_empty()).then(|| months_of(&kept));
-        let mut entries = kept;
-        entries.extend(read);
-        entries.sort_unstable_by(|a, b| (&a.source, &a.artifact).cmp(&(&b.source, &b.artifact)));
+        let mut entries = read;
+        entries.extend(kept);
+        // They come in a few sorted stretches, which this sort merges.
+        entries.sort_by(|a, b| (&a.source, &a.artifact).cmp(&(&b.source, &b.artifact)));
         let evidence = Arc::new(Evidence::new(&mut entries, names, distrusted));
         mark_duplicates(&mut entries, &evidence);
 
@@ -118,7 +119,7 @@ impl Changes {
 }
 
 pub fn months_of(entries: &[Entry]) -> BTreeSet<String> {
-    entries.iter().flat_map(|entry| &entry.months).collect::<HashSet<_>>().into_iter().cloned().collect()
+    entries.iter().flat_map(|entry| entry.months.iter()).collect::<HashSet<_>>().into_iter().cloned().collect()
 }
 
 /// How many artifacts each source has, for the guard against shrinking.
@@ -138,12 +139,16 @@ fn counts(entry: &Entry) -> bool {
 /// Of artifacts with the same bytes, the one that still exists and of which most is said is the original.
 /// A power log serves the folder that it lies in, so its copy elsewhere is no duplicate.
 fn mark_duplicates(entries: &mut [Entry], evidence: &Evidence) {
-    let mut alike: HashMap<&str, Vec<usize>> = HashMap::default();
-    for (at, entry) in entries.iter().enumerate().filter(|(_, entry)| entry.records > 0) {
-        entry.content_hash.iter().for_each(|hash| alike.entry(hash).or_default().push(at));
+    let hashes = entries.iter().enumerate().filter(|(_, entry)| entry.records > 0);
+    let (mut first, mut alike) = (HashMap::with_capacity(entries.len()), HashMap::<usize, Vec<usize>>::new());
+    for (at, hash) in hashes.filter_map(|(at, entry)| Some((at, entry.content_hash.as_deref()?))) {
+        let first = *first.entry(hash).or_insert(at);
+        if first != at {
+            alike.entry(first).or_insert_with(|| vec![first]).push(at);
+        }
     }
     let mut duplicate_of = vec![None; entries.len()];
-    for mut group in alike.into_values().filter(|group| group.len() > 1) {
+    for mut group in alike.into_values() {
         group.sort_by_cached_key(|&at| (entries[at].expired, std::cmp::Reverse(evidence.weight(&entries[at]))));
         let Entry { source, artifact, .. } = &entries[group[0]];
         group[1..].iter().for_each(|&at| duplicate_of[at] = Some(format!("{source}/{artifact}")));
@@ -170,5 +175,11 @@ fn linked_months(entries: &[Entry]) -> BTreeSet<String> {
     let is_related = |entry: &&Entry| {
         above.contains(&(&entry.source, entry.folder())) || lineage(entry).any(|folder| homes.contains(&folder))
     };
-    entries.iter().filter(|_| !homes.is_empty()).filter(is_related).flat_map(|entry| &entry.months).cloned().collect()
+    entries
+        .iter()
+        .filter(|_| !homes.is_empty())
+        .filter(is_related)
+        .flat_map(|entry| entry.months.iter())
+        .cloned()
+        .collect()
 }

@@ -52,8 +52,8 @@ pub async fn read(wanted: Vec<Found>, writer: &Writer, budget: Budget, progress:
     let (receiver, mut tasks) = (Arc::new(Mutex::new(receiver)), JoinSet::new());
     for _ in 0..threads {
         let (receiver, sink, progress) = (receiver.clone(), files.sink(), progress.clone());
-        let large_object = large_object.clone();
-        tasks.spawn_blocking(move || work(&receiver, sink, large_object.as_deref(), &progress));
+        let (large_object, objects) = (large_object.clone(), wanted.len());
+        tasks.spawn_blocking(move || work(&receiver, objects, sink, large_object.as_deref(), &progress));
     }
     drop(receiver);
     tasks.spawn(async move {
@@ -62,7 +62,10 @@ pub async fn read(wanted: Vec<Found>, writer: &Writer, budget: Budget, progress:
     });
     let mut all = Read::default();
     while let Some(part) = tasks.join_next().await {
-        let Read { entries, unchanged, .. } = part??;
+        let Read { mut entries, unchanged, .. } = part??;
+        if all.entries.is_empty() {
+            std::mem::swap(&mut all.entries, &mut entries);
+        }
         all.entries.extend(entries);
         all.unchanged.extend(unchanged);
     }
@@ -126,11 +129,14 @@ fn stream(found: &Found, runtime: &Handle) -> Result<Fetched> {
 
 fn work(
     jobs: &Mutex<mpsc::Receiver<Job>>,
+    objects: usize,
     sink: Sink,
     large_object: Option<&Mutex<()>>,
     progress: &Progress,
 ) -> Result<Read> {
     let (mut normalizer, mut read, runtime) = (Normalizer::new(sink), Read::default(), Handle::current());
+    // Growing would copy them, and what is reserved but never written costs no memory.
+    read.entries.reserve(objects);
     let (mut taken, mut at_once) = (Vec::new(), 1);
     loop {
         if taken.is_empty() {

@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
-use arrow::array::{Array, ArrayRef, AsArray, BooleanArray, Int64Array, RecordBatch, StringViewArray};
+use arrow::array::{Array, ArrayRef, AsArray, BooleanArray, Int64Array, RecordBatch, StringViewArray, UInt32Array};
+use arrow::compute::take;
 use arrow::datatypes::Int64Type;
 
 use super::account::Account;
@@ -45,14 +46,15 @@ pub struct Entry {
     pub size_bytes: u64,
     pub content_hash: Option<String>,
     pub records: u64,
-    /// The months in which it has runs, requests or power samples.
-    pub months: BTreeSet<String>,
+    /// The months in which it has runs, requests or power samples. Like its accounts and models, they are mostly
+    /// those of its neighbours, and then held once.
+    pub months: Arc<BTreeSet<String>>,
     /// How many dimensions came from its path or source.
     pub context: u64,
     /// What it says about the runs around it or, if it has records, what is said about those outside them.
-    pub accounts: Vec<Account>,
+    pub accounts: Arc<Vec<Account>>,
     /// The models that its records have. The empty name stands for none.
-    pub models: BTreeSet<String>,
+    pub models: Arc<BTreeSet<String>>,
     /// Changes with what other files say about its runs.
     pub described_as: i64,
     /// The object is gone, and `keep_missing` holds on to its rows.
@@ -84,13 +86,7 @@ pub fn to_batch(entries: &[Entry]) -> Result<RecordBatch> {
     let text =
         |get: fn(&Entry) -> Option<&str>| Arc::new(entries.iter().map(get).collect::<StringViewArray>()) as ArrayRef;
     let number = |get: fn(&Entry) -> i64| Arc::new(entries.iter().map(get).collect::<Int64Array>()) as ArrayRef;
-    let months =
-        entries.iter().map(|entry| Some(entry.months.iter().map(String::as_str).collect::<Vec<_>>().join(" ")));
     let expired = entries.iter().map(|entry| Some(entry.expired));
-    let json = |get: fn(&Entry) -> serde_json::Result<String>| {
-        let texts = entries.iter().map(|entry| get(entry).map(Some));
-        texts.collect::<Result<StringViewArray, _>>().map(|texts| Arc::new(texts) as ArrayRef)
-    };
     Ok(RecordBatch::try_from_iter([
         ("source", text(|entry| Some(&entry.source))),
         ("artifact", text(|entry| Some(&entry.artifact))),
@@ -106,11 +102,28 @@ pub fn to_batch(entries: &[Entry]) -> Result<RecordBatch> {
         ("records", number(|entry| entry.records as i64)),
         ("context", number(|entry| entry.context as i64)),
         ("described_as", number(|entry| entry.described_as)),
-        ("accounts", json(|entry| serde_json::to_string(&entry.accounts))?),
-        ("models", json(|entry| serde_json::to_string(&entry.models))?),
-        ("months", Arc::new(months.collect::<StringViewArray>())),
+        ("accounts", spelt(entries, |entry| &entry.accounts, serde_json::to_string)?),
+        ("models", spelt(entries, |entry| &entry.models, serde_json::to_string)?),
+        (
+            "months",
+            spelt(entries, |entry| &entry.months, |months| Ok(Vec::from_iter(months.iter().cloned()).join(" ")))?,
+        ),
         ("expired", Arc::new(expired.collect::<BooleanArray>())),
     ])?)
+}
+
+/// A text for each entry, which is made once for neighbours that share their value.
+fn spelt<T>(
+    entries: &[Entry],
+    get: fn(&Entry) -> &Arc<T>,
+    spell: fn(&T) -> serde_json::Result<String>,
+) -> Result<ArrayRef> {
+    let (mut texts, mut places) = (Vec::new(), Vec::with_capacity(entries.len()));
+    for alike in entries.chunk_by(|a, b| Arc::ptr_eq(get(a), get(b))) {
+        places.resize(places.len() + alike.len(), texts.len() as u32);
+        texts.push(spell(get(&alike[0]))?);
+    }
+    Ok(take(&StringViewArray::from(texts), &UInt32Array::from(places), None)?)
 }
 
 /// How many records each artifact has, if several.
@@ -137,8 +150,8 @@ pub fn from_batch(batch: &RecordBatch) -> Result<Vec<Entry>> {
     let (accounts, models, described_as) = (text("accounts").ok(), text("models").ok(), number("described_as").ok());
     let entry = |row| {
         Ok(Entry {
-            accounts: parsed(accounts, row)?,
-            models: parsed(models, row)?,
+            accounts: Arc::new(parsed(accounts, row)?),
+            models: Arc::new(parsed(models, row)?),
             described_as: described_as.map_or(0, |hashes| hashes.value(row)),
             source: source.value(row).to_owned(),
             artifact: artifact.value(row).to_owned(),
@@ -153,7 +166,7 @@ pub fn from_batch(batch: &RecordBatch) -> Result<Vec<Entry>> {
             size_bytes: size_bytes.value(row) as u64,
             content_hash: optional(content_hash, row),
             records: records.value(row) as u64,
-            months: months.value(row).split_whitespace().map(str::to_owned).collect(),
+            months: Arc::new(months.value(row).split_whitespace().map(str::to_owned).collect()),
             context: context.value(row) as u64,
             expired: expired.value(row),
             duplicate_of: optional(duplicate_of, row),

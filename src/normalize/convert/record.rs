@@ -169,7 +169,8 @@ impl Record {
     pub fn filled(&self) -> Vec<Col> {
         let (texts, numbers) = (self.texts.iter().map(Option::is_some), self.numbers.iter().map(|own| !own.is_nan()));
         let mut filled = Vec::with_capacity(64);
-        filled.extend(Col::all().zip(texts.chain(numbers)).filter(|(_, has)| *has).map(|(col, _)| col));
+        Col::all().zip(texts).filter(|(_, has)| *has).for_each(|(col, _)| filled.push(col));
+        Col::all().skip(Col::TEXTS).zip(numbers).filter(|(_, has)| *has).for_each(|(col, _)| filled.push(col));
         filled
     }
 

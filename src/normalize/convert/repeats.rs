@@ -104,13 +104,13 @@ impl Repeats {
                 }
                 _ => {}
             }
-            let mut start = |kind: u32| self.setup.extend((at as u32 * 8 + kind).to_ne_bytes());
+            let mut start = |kind: u32| self.setup.extend_from_slice(&(at as u32 * 8 + kind).to_ne_bytes());
             match content {
                 Content::Null => start(0),
                 Content::Bool(flag) => start(1 + u32::from(flag)),
                 Content::Number(number) => {
                     start(3);
-                    self.setup.extend(number.to_ne_bytes());
+                    self.setup.extend_from_slice(&number.to_ne_bytes());
                 }
                 Content::Text(text) => {
                     start(4);

@@ -60,6 +60,7 @@ struct Texts {
     last: Option<Rc<str>>,
     /// For each row, its place in `distinct`, which starts with NULL.
     places: Vec<u16>,
+    lead: usize,
 }
 
 impl Rows {
@@ -111,13 +112,13 @@ impl Builder {
         self.keys.push(keys);
         for &col in filled {
             if let Some(texts) = self.texts.get_mut(col as usize) {
-                record.shared_text(col).inspect(|text| texts.get_or_insert_with(Texts::new).set(row, text));
+                record.shared_text(col).inspect(|text| texts.get_or_insert_with(|| Texts::new(col)).set(row, text));
             } else {
                 let numbers = &mut self.numbers[col as usize];
                 if numbers.is_empty() {
-                    numbers.resize(BATCH_ROWS, f64::NAN);
+                    numbers.resize(lead(col) + BATCH_ROWS, f64::NAN);
                 }
-                numbers[row] = record.number(col).unwrap_or(f64::NAN);
+                numbers[lead(col) + row] = record.number(col).unwrap_or(f64::NAN);
             }
         }
     }
@@ -132,8 +133,8 @@ impl Builder {
             arrays.insert(col, texts.finish(rows)?);
         }
         for (col, mut numbers) in Col::all().zip(self.numbers).filter(|(_, numbers)| !numbers.is_empty()) {
-            numbers.truncate(rows);
-            arrays.insert(col, array(col.kind(), numbers));
+            numbers.truncate(lead(col) + rows);
+            arrays.insert(col, array(col.kind(), numbers).slice(lead(col), rows));
         }
         let mut empty: HashMap<DataType, ArrayRef> = HashMap::new();
         let mut nulls =
@@ -145,10 +146,10 @@ impl Builder {
 }
 
 impl Texts {
-    fn new() -> Self {
+    fn new(col: Col) -> Self {
         let mut distinct = StringViewBuilder::new();
         distinct.append_null();
-        Self { distinct, last: None, places: vec![0; BATCH_ROWS] }
+        Self { distinct, last: None, places: vec![0; 4 * lead(col) + BATCH_ROWS], lead: 4 * lead(col) }
     }
 
     #[inline]
@@ -157,19 +158,25 @@ impl Texts {
             self.distinct.append_value(text);
             self.last = Some(text.clone());
         }
-        self.places[row] = self.distinct.len() as u16 - 1;
+        self.places[self.lead + row] = self.distinct.len() as u16 - 1;
     }
 
     fn finish(mut self, rows: usize) -> Result<ArrayRef> {
-        self.places.truncate(rows);
-        Ok(take(&self.distinct.finish(), &UInt16Array::from(self.places), None)?)
+        Ok(take(&self.distinct.finish(), &UInt16Array::from(self.places).slice(self.lead, rows), None)?)
     }
+}
+
+/// Unused numbers before a column's first. Without them, the cells of one row compete for one set of the processor's cache.
+fn lead(col: Col) -> usize {
+    col as usize % 64 * 8
 }
 
 pub fn array(kind: Type, numbers: Vec<f64>) -> ArrayRef {
     let nulls = Some(NullBuffer::new(BooleanBuffer::collect_bool(numbers.len(), |row| !numbers[row].is_nan())));
     match kind {
-        Type::Boolean => Arc::new(BooleanArray::new(numbers.iter().map(|&flag| flag == 1.0).collect(), nulls)),
+        Type::Boolean => {
+            Arc::new(BooleanArray::new(BooleanBuffer::collect_bool(numbers.len(), |row| numbers[row] == 1.0), nulls))
+        }
         Type::Date => Arc::new(Date32Array::new(numbers.iter().map(|&days| days as i32).collect(), nulls)),
         Type::Integer => Arc::new(Int64Array::new(numbers.iter().map(|&number| number as i64).collect(), nulls)),
         _ => Arc::new(Float64Array::new(numbers.into(), nulls)),

@@ -19,9 +19,10 @@ use super::values::{Dictionary, Values};
 use crate::publish::Area;
 
 const LEVEL: i32 = 1;
-/// This level finds repeats but leaves the rest as it is, which suits measurements, whose digits do not compress,
-/// and what only the next run reads.
+/// This level finds repeats but leaves the rest as it is, which suits what only the next run reads.
 const QUICK_LEVEL: i32 = -4;
+/// This one finds only long repeats, since the digits of measurements do not compress.
+const NUMBERS_LEVEL: i32 = -32;
 /// A longer text is no use for skipping a file, and would swell its footer.
 const LONGEST_BOUND: usize = 128;
 
@@ -36,40 +37,51 @@ impl Columns {
     pub fn new(area: Area) -> Self {
         Self { area, zstd: Compressor::default(), page: Vec::new() }
     }
+
     pub fn encode(&mut self, descriptor: ColumnDescPtr, arrays: &[&ArrayRef]) -> Result<(Bytes, ColumnCloseResult)> {
         let kind = descriptor.physical_type();
         let (rows, nulls) = self.start_page(arrays);
         let dictionary = self.add_values(kind, arrays, rows - nulls)?;
 
-        let (mut output, mut uncompressed) = (TrackedWrite::new(Vec::new()), 0);
-        let mut write = |content: &[u8], level: i32, page: &dyn Fn(Bytes) -> Page| {
-            self.zstd.set_compression_level(level)?;
-            let page = CompressedPage::new(page(self.zstd.compress(content)?.into()), content.len());
-            let written = SerializedPageWriter::new(&mut output).write_page(page)?;
+        let (encoding, level) = match (&dictionary, kind) {
+            (Some(_), _) => (Encoding::RLE_DICTIONARY, LEVEL),
+            (None, Type::BYTE_ARRAY) if self.area == Area::Tables => (Encoding::PLAIN, LEVEL),
+            (None, Type::BYTE_ARRAY) => (Encoding::PLAIN, QUICK_LEVEL),
+            (None, _) => (Encoding::PLAIN, NUMBERS_LEVEL),
+        };
+        self.zstd.set_compression_level(level)?;
+        let packed = self.zstd.compress(&self.page)?;
+        let size = self.page.len();
+        // Readers are quicker without a codec that saves next to nothing.
+        let (compression, data) = match dictionary.is_some() || packed.len() < size - size / 16 {
+            true => (Compression::ZSTD(ZstdLevel::default()), packed),
+            false => (Compression::UNCOMPRESSED, std::mem::replace(&mut self.page, packed)),
+        };
+
+        let (mut output, mut uncompressed) = (TrackedWrite::new(Vec::with_capacity(data.len() + 64)), 0);
+        let mut write = |page: Page, size: usize| {
+            let written = SerializedPageWriter::new(&mut output).write_page(CompressedPage::new(page, size))?;
             uncompressed += written.uncompressed_size;
             anyhow::Ok(written.offset as i64)
         };
         let dictionary_offset = dictionary.as_ref().map(|dictionary| {
-            let (num_values, encoding) = (dictionary.entries().len() as u32, Encoding::PLAIN);
-            write(&dictionary.page, LEVEL, &|buf| Page::DictionaryPage { buf, num_values, encoding, is_sorted: false })
+            let (buf, num_values) = (self.zstd.compress(&dictionary.page)?.into(), dictionary.entries().len() as u32);
+            let page = Page::DictionaryPage { buf, num_values, encoding: Encoding::PLAIN, is_sorted: false };
+            write(page, dictionary.page.len())
         });
         let dictionary_offset = dictionary_offset.transpose()?;
-        let (encoding, level) = match (&dictionary, kind) {
-            (Some(_), _) => (Encoding::RLE_DICTIONARY, LEVEL),
-            (None, Type::BYTE_ARRAY) if self.area == Area::Tables => (Encoding::PLAIN, LEVEL),
-            (None, _) => (Encoding::PLAIN, QUICK_LEVEL),
-        };
-        let data_offset = write(&self.page, level, &|buf| Page::DataPage {
-            buf,
+        let page = Page::DataPage {
+            buf: data.into(),
             num_values: rows as u32,
             encoding,
             def_level_encoding: Encoding::RLE,
             rep_level_encoding: Encoding::RLE,
             statistics: None,
-        })?;
+        };
+        let data_offset = write(page, size)?;
 
         let metadata = ColumnChunkMetaData::builder(descriptor)
-            .set_compression(Compression::ZSTD(ZstdLevel::default()))
+            .set_compression(compression)
             .set_encodings(vec![Encoding::PLAIN, Encoding::RLE, encoding])
             .set_num_values(rows as i64)
             .set_total_compressed_size(output.bytes_written() as i64)

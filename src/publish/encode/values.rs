@@ -8,9 +8,11 @@ use arrow::datatypes::{ArrowNativeType, ToByteSlice};
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
 
-/// Beyond this many distinct values, a column is taken for measurements or ids.
+/// Beyond this many distinct values, a column is taken for measurements or ids, unless they are long texts that repeat.
 const MOST_NUMBERS: usize = 1024;
 const MOST_TEXTS: usize = 4096;
+/// Longer than an id.
+const LONG_TEXT: usize = 32;
 
 pub struct Values<'a> {
     /// Gets the values once there are too many for a dictionary.
@@ -81,7 +83,9 @@ impl<'a> Values<'a> {
         append(value, self.is_text, page);
         places.push(page.len() - value.len()..page.len());
         keys.resize(keys.len() + times, key);
-        if places.len() > if self.is_text { MOST_TEXTS } else { MOST_NUMBERS } {
+        let distinct = places.len();
+        let is_worth_it = page.len() > LONG_TEXT * distinct && keys.len() > 2 * distinct && key < u16::MAX;
+        if distinct > if self.is_text { MOST_TEXTS } else { MOST_NUMBERS } && !is_worth_it {
             self.spell_out();
         }
     }

@@ -18,23 +18,27 @@ use crate::schema::base::Base;
 use crate::text::counted;
 
 /// A batch is not made smaller than this to keep another core busy.
-const FEWEST_RUNS: u64 = 20_000;
+const FEWEST_RUNS: u64 = 12_000;
 
 pub async fn derive(shared: &Arc<Shared>, changes: &Changes, derived: &mut Tables) -> Result<()> {
     let (runs, budget) = (&shared.base[Base::Runs.name()], shared.build.budget);
     let rows = |months: &[String]| of_months(runs, months).rows();
-    // The smallest batches of which no core gets a second.
     let (units, most) = (changes.units(), budget.rows());
+    // While one batch waits for a plan, another can use its core, if there is memory for both.
+    let all = rows(&units.concat());
+    let has_room = !budget.is_limited() && all <= most * budget.threads() as u64;
+    let slots = budget.threads() * if has_room { 2 } else { 1 };
+    // The smallest batches of which no slot gets a second.
     let packed = |runs_in_each: u64| pack(units.clone(), rows, runs_in_each);
-    let share = (rows(&units.concat()) / budget.threads() as u64).max(FEWEST_RUNS);
+    let share = (all / slots as u64).max(FEWEST_RUNS);
     let mut sizes = (share..most).step_by(share as usize / 10).map(packed);
-    let mut batches = sizes.find(|batches| batches.len() <= budget.threads()).unwrap_or_else(|| packed(most));
+    let mut batches = sizes.find(|batches| batches.len() <= slots).unwrap_or_else(|| packed(most));
     // With no months at all, one pass still gives the tables their columns.
     if batches.is_empty() && derived.is_empty() {
         batches.push(Vec::new());
     }
     let count: u64 = batches.iter().map(|months| rows(months).div_ceil(most)).sum();
-    let at_once = budget.threads().min(count as usize).max(1);
+    let at_once = slots.min(count as usize).max(1);
     let progress = &shared.build.engine.progress;
     progress.stage(format_args!("deriving {}", counted(changes.months.len() as u64, "month")), batches.len());
     let mut running: JoinSet<Result<Tables>> = JoinSet::new();
@@ -47,7 +51,7 @@ pub async fn derive(shared: &Arc<Shared>, changes: &Changes, derived: &mut Table
             if running.len() == at_once {
                 merge(running.join_next().await.transpose()?.transpose()?.unwrap_or_default(), derived);
             }
-            running.spawn(batch(shared.clone(), months.clone(), piece, engine::cores() / at_once));
+            running.spawn(batch(shared.clone(), months.clone(), piece, engine::cores().div_ceil(at_once)));
         }
         progress.step();
     }

@@ -41,6 +41,10 @@ struct Block {
     rows: u64,
 }
 
+fn rows(blocks: &[Block]) -> u64 {
+    blocks.iter().map(|block| block.rows).sum()
+}
+
 struct Scatter {
     file: File,
     length: u64,
@@ -56,7 +60,7 @@ pub async fn of(shared: &Shared, months: &[String]) -> Result<Vec<Piece>> {
             break scattered;
         }
     };
-    let (file, rows) = (Arc::new(scatter.file), |blocks: &[Block]| blocks.iter().map(|block| block.rows).sum());
+    let file = Arc::new(scatter.file);
     let piece = |blocks: Vec<Block>| {
         ensure!(
             rows(&blocks) <= budget.most_rows(),
@@ -140,9 +144,8 @@ impl Scatter {
 impl Piece {
     pub fn load(self) -> Result<Described> {
         let Self { file, blocks, mut described } = self;
-        let size = |blocks: &[Block]| blocks.iter().map(|block| block.rows).sum();
         let (schema, packs) =
-            (described.rows.schema, pack(blocks.into_iter().map(|block| vec![block]), size, BATCH_ROWS as u64));
+            (described.rows.schema, pack(blocks.into_iter().map(|block| vec![block]), rows, BATCH_ROWS as u64));
         let batches = packs.iter().map(|blocks| read(&file, blocks, &schema).map(engine::with_shared_nulls)?);
         described.rows = Rows { batches: batches.collect::<Result<_>>()?, schema: schema.clone() };
         Ok(described)
