@@ -37,6 +37,10 @@ impl Reader<'_> {
                 }
             }
         }
+        self.keep_as(record, field, value, meaning);
+    }
+
+    pub(super) fn keep_as(&mut self, record: &mut Record, field: &Field, value: Value, meaning: Meaning) {
         let Some(json) = self.json(value, field.is_prose).filter(|_| !field.name.is_empty()) else {
             return self.fate(value, || format!("{NOT_STORED}: prose, or a long list"));
         };

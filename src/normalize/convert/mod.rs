@@ -9,6 +9,7 @@ mod outside;
 mod record;
 mod repeats;
 mod requests;
+mod rest;
 mod rows;
 
 use std::cell::RefCell;
@@ -95,6 +96,8 @@ pub struct Reader<'a> {
     /// Those that its records have. The empty name stands for none.
     pub models: foldhash::HashSet<Rc<str>>,
     pub fates: Option<Fates>,
+    /// The addresses of the values that a format took, if it asked.
+    taken: Option<foldhash::HashSet<usize>>,
 }
 
 impl<'a> Reader<'a> {
@@ -125,6 +128,7 @@ impl<'a> Reader<'a> {
             months: BTreeSet::new(),
             models: Default::default(),
             fates: None,
+            taken: None,
         }
     }
 
@@ -203,6 +207,7 @@ impl<'a> Reader<'a> {
     /// `scale` turns the value's unit into the column's. `None` is a latency with no known unit.
     #[inline(always)]
     pub fn take_scaled(&mut self, record: &mut Record, col: Col, value: Value, scale: Option<f64>) {
+        self.mark_taken(value);
         // Most values are sound numbers, and nobody asks what became of them.
         match value.content() {
             Content::Text(text)
@@ -292,8 +297,16 @@ impl<'a> Reader<'a> {
 
     #[inline]
     pub fn fate(&mut self, value: Value, fate: impl FnOnce() -> String) {
+        self.mark_taken(value);
         if let Some(fates) = &mut self.fates {
             fates.set(value, fate());
+        }
+    }
+
+    #[inline]
+    fn mark_taken(&mut self, value: Value) {
+        if let Some(taken) = &mut self.taken {
+            taken.insert(value.address());
         }
     }
 

@@ -317,6 +317,11 @@ impl<'a> Value<'a> {
         self.at
     }
 
+    /// Tells it from the values of other documents too.
+    pub fn address(self) -> usize {
+        (std::ptr::from_ref(self.document) as usize).rotate_left(32) ^ self.at as usize
+    }
+
     /// Known for a top-level record of a document that has lines or rows.
     pub fn place(self) -> Option<Place> {
         let places = &self.document.places;
