@@ -5,7 +5,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use chrono::NaiveDate;
-use serde::{Deserialize, Serialize};
+use chrono_tz::{TZ_VARIANTS, Tz};
+use serde::de::Error;
+use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::catalog::Catalog;
 use crate::config::{self, Scalar};
@@ -54,6 +56,8 @@ pub struct Source {
     pub fields: toml::Table,
     pub latency_unit: Option<String>,
     pub date_order: Option<DateOrder>,
+    #[serde(default, deserialize_with = "time_zone")]
+    pub time_zone: Option<Tz>,
     pub decimal: Option<Decimal>,
     #[serde(default)]
     pub max_failed_pct: f64,
@@ -82,6 +86,23 @@ impl Source {
         self.set.insert(name.to_owned(), value.into());
         self.groups.iter_mut().for_each(|group| _ = group.set.remove(name));
     }
+}
+
+fn time_zone<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Tz>, D::Error> {
+    let Scalar(name) = Scalar::deserialize(deserializer)?;
+    name.parse::<Tz>().map(Some).map_err(|_| {
+        let typed = name.to_lowercase();
+        let is_near = |known: &&str| {
+            let known = known.to_lowercase();
+            strsim::damerau_levenshtein(&known, &typed) < 2 || known.rsplit('/').next() == Some(typed.as_str())
+        };
+        let near = TZ_VARIANTS.iter().map(|zone| zone.name()).find(is_near).filter(|_| !typed.contains(['+', '-']));
+        let remedy = near.map_or_else(
+            || "Use a name of the tz database, such as \"Europe/Berlin\" or \"UTC\".".to_owned(),
+            |near| format!("Did you mean `{near}`?"),
+        );
+        D::Error::custom(format!("`{name}` is no time zone. {remedy}"))
+    })
 }
 
 /// How to read `03/04/2026`.

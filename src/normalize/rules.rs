@@ -55,7 +55,12 @@ impl Rules {
     }
 
     fn check(source: &Source, max_size: Option<u64>) -> Result<Self, String> {
-        let style = Style { decimal: source.decimal, date_order: source.date_order, ..Style::default() };
+        let style = Style {
+            decimal: source.decimal,
+            date_order: source.date_order,
+            zone: source.time_zone,
+            ..Style::default()
+        };
         let group = |group: &Group| {
             let include = crate::config::globs(&group.include)
                 .map_err(|error| format!("group: {error}. Write a glob such as h100/*."))?;
@@ -109,6 +114,7 @@ impl Rules {
         Style {
             decimal: self.style.decimal.or(own.decimal),
             date_order: self.style.date_order.or(own.date_order),
+            zone: self.style.zone,
             ..own
         }
     }

@@ -11,10 +11,10 @@ pub fn cells(col: Col, text: &str, style: Style) -> Result<Cells, Problem> {
     match col.kind() {
         Type::Text if text.len() > LONGEST_NAME => Err(Problem::Bad("is too long for a name")),
         Type::Text => dimension(col, &crate::secrets::scrub(&crate::text::plain(text))),
-        Type::Date => Ok(one(Some(moment(text, style.date_order)?.days()))),
+        Type::Date => Ok(one(Some(moment(text, style.date_order)?.days_in(style.zone)))),
         Type::Boolean => Ok(one(Some(flag(text).ok_or(Problem::Bad("is neither true nor false"))?.into()))),
         _ if col.role() == Role::Instant => {
-            Ok(one(moment(text, style.date_order).ok().and_then(|moment| moment.instant)))
+            moment(text, style.date_order).map_or(Ok(None), |moment| moment.instant_in(style.zone)).map(one)
         }
         _ => Ok(one(measure(col, text, Some(1.0), style)?)),
     }

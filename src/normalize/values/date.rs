@@ -1,11 +1,14 @@
 //! Dates and times in the spellings that harnesses and spreadsheets use.
 
-use chrono::{DateTime, Datelike, NaiveDate, NaiveTime, TimeDelta};
+use chrono::{DateTime, Datelike, NaiveDate, NaiveTime, TimeDelta, TimeZone};
+use chrono_tz::Tz;
 
 use super::Problem;
 use crate::pipeline::DateOrder;
 
 const NO_DATE: Problem = Problem::Bad("is not a date. Write it as 2026-10-27");
+pub const CLOCK_CHANGE: Problem =
+    Problem::Ambiguous("lies in the hour that the source's time_zone repeats or skips. Write it with its offset");
 const DAY_FORMATS: [&str; 12] = [
     "%Y-%m-%d",
     "%Y/%m/%d",
@@ -28,6 +31,22 @@ pub struct Moment {
     pub day: NaiveDate,
     /// Epoch seconds, if there is a time of day. Without a zone it is taken as UTC.
     pub instant: Option<f64>,
+    clock: Clock,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Clock {
+    /// It states no zone.
+    Local,
+    Zoned,
+    /// It is a count, with no day written.
+    Epoch,
+}
+
+impl Clock {
+    fn of(zone: &str) -> Self {
+        if zone.trim().is_empty() { Self::Local } else { Self::Zoned }
+    }
 }
 
 impl Moment {
@@ -37,12 +56,42 @@ impl Moment {
             .iter()
             .map(|per_second| number / per_second)
             .find(|seconds| (1e9..4e9).contains(seconds))?;
-        Some(Self { day: DateTime::from_timestamp(seconds as i64, 0)?.date_naive(), instant: Some(seconds) })
+        let day = DateTime::from_timestamp(seconds as i64, 0)?.date_naive();
+        Some(Self { day, instant: Some(seconds), clock: Clock::Epoch })
+    }
+
+    fn on(day: NaiveDate) -> Self {
+        Self { day, instant: None, clock: Clock::Local }
     }
 
     pub fn days(self) -> f64 {
         (self.day - DateTime::UNIX_EPOCH.date_naive()).num_days() as f64
     }
+
+    /// The day as written, or that on which epoch time falls in `zone`.
+    pub fn days_in(self, zone: Option<Tz>) -> f64 {
+        self.instant.filter(|_| self.clock == Clock::Epoch).map_or_else(|| self.days(), |seconds| day_of(seconds, zone))
+    }
+
+    /// Epoch seconds, with a time that states no zone taken in `zone`.
+    pub fn instant_in(self, zone: Option<Tz>) -> Result<Option<f64>, Problem> {
+        let (Some(seconds), Some(zone), Clock::Local) = (self.instant, zone, self.clock) else {
+            return Ok(self.instant);
+        };
+        let written = DateTime::from_timestamp(seconds as i64, 0).ok_or(NO_DATE)?;
+        let meant = zone.from_local_datetime(&written.naive_utc()).single().ok_or(CLOCK_CHANGE)?;
+        Ok(Some(seconds + (meant.timestamp() - written.timestamp()) as f64))
+    }
+}
+
+/// The day on which epoch seconds fall in `zone`, counted from 1970.
+pub fn day_of(seconds: f64, zone: Option<Tz>) -> f64 {
+    let on_its_clocks = |zone: Tz| {
+        let local = DateTime::from_timestamp(seconds as i64, 0)?.with_timezone(&zone).naive_local();
+        Some(local.and_utc().timestamp() as f64)
+    };
+    // Near the end of the calendar, an offset could overflow it.
+    (zone.filter(|_| seconds.abs() < 1e11).and_then(on_its_clocks).unwrap_or(seconds) / 86_400.0).floor()
 }
 
 pub fn moment(text: &str, order: Option<DateOrder>) -> Result<Moment, Problem> {
@@ -59,7 +108,7 @@ pub fn moment(text: &str, order: Option<DateOrder>) -> Result<Moment, Problem> {
     if rest.starts_with(|c: char| c.is_ascii_digit()) && rest.len() != 6 {
         return Err(NO_DATE);
     }
-    Ok(Moment { day, instant: instant(day, rest.trim_start_matches(['T', 't', ' ', '_', '-', ','])) })
+    Ok(with_time(day, rest.trim_start_matches(['T', 't', ' ', '_', '-', ','])).unwrap_or(Moment::on(day)))
 }
 
 /// `2026-10-27`, perhaps with `T14:00:00.123` and a zone.
@@ -68,13 +117,13 @@ fn iso(text: &str) -> Option<Moment> {
     let [_, _, _, _, b'-', _, _, b'-', _, _, rest @ ..] = text.as_bytes() else { return None };
     let day = NaiveDate::from_ymd_opt(number(0, 4)? as i32, number(5, 2)?, number(8, 2)?).filter(is_plausible)?;
     let [b'T' | b' ', _, _, b':', _, _, b':', seconds @ ..] = rest else {
-        return rest.is_empty().then_some(Moment { day, instant: None });
+        return rest.is_empty().then_some(Moment::on(day));
     };
     let (seconds, zone) =
         text[17..].split_at(seconds.iter().take_while(|byte| byte.is_ascii_digit() || **byte == b'.').count());
     let minute = day.and_hms_opt(number(11, 2)?, number(14, 2)?, 0)?.and_utc().timestamp() as f64;
     let seconds = seconds.parse::<f64>().ok().filter(|seconds| *seconds < 61.0)?;
-    Some(Moment { day, instant: Some(minute - offset(zone)? + seconds) })
+    Some(Moment { day, instant: Some(minute - offset(zone)? + seconds), clock: Clock::of(zone) })
 }
 
 fn is_plausible(day: &NaiveDate) -> bool {
@@ -93,7 +142,7 @@ fn compact(text: &str) -> Option<(NaiveDate, &str)> {
 fn from_number(number: f64) -> Option<Moment> {
     if (36_526.0..73_050.0).contains(&number) {
         let day = NaiveDate::from_ymd_opt(1899, 12, 30)? + TimeDelta::days(number as i64);
-        return Some(Moment { day, instant: None });
+        return Some(Moment::on(day));
     }
     Moment::since_epoch(number)
 }
@@ -165,10 +214,11 @@ fn spelled(text: &str) -> Option<(NaiveDate, &str)> {
         .find(|(day, _)| is_plausible(day))
 }
 
-fn instant(day: NaiveDate, text: &str) -> Option<f64> {
+fn with_time(day: NaiveDate, text: &str) -> Option<Moment> {
     let formats = if text.len() == 6 { &TIME_FORMATS[4..] } else { &TIME_FORMATS[..] };
     let (time, zone) = formats.iter().find_map(|format| NaiveTime::parse_and_remainder(text, format).ok())?;
-    Some(day.and_time(time).and_utc().timestamp_micros() as f64 / 1e6 - offset(zone)?)
+    let seconds = day.and_time(time).and_utc().timestamp_micros() as f64 / 1e6 - offset(zone)?;
+    Some(Moment { day, instant: Some(seconds), clock: Clock::of(zone) })
 }
 
 /// In seconds east of UTC.
@@ -209,6 +259,19 @@ mod tests {
     fn a_zone_moves_the_instant() {
         assert_eq!(moment("2026-10-27T14:00:00+02:00", None).unwrap().instant, Some(1793102400.0));
         assert_eq!(moment("20261027-120000", None).unwrap().instant, Some(1793102400.0));
+    }
+
+    #[test]
+    fn the_sources_zone_moves_only_times_that_state_none() {
+        let berlin = Some(chrono_tz::Europe::Berlin);
+        let instant = |text: &str| moment(text, None).unwrap().instant_in(berlin);
+        for text in ["2026-10-27 13:00:00", "20261027-130000", "2026-10-27T12:00:00Z", "1793102400"] {
+            assert_eq!(instant(text), Ok(Some(1793102400.0)), "{text}");
+        }
+        assert_eq!(instant("2026-10-24 14:00:00.5"), Ok(Some(1793102400.5 - 3.0 * 86_400.0)));
+        for text in ["2026-10-25 02:30:00", "2026-03-29 02:30:00"] {
+            assert_eq!(instant(text), Err(CLOCK_CHANGE), "{text}");
+        }
     }
 
     #[test]

@@ -6,9 +6,11 @@ mod names;
 mod number;
 
 pub use cell::{cells, checked, measure};
-pub use date::{Moment, moment};
+pub use date::{CLOCK_CHANGE, Moment, day_of, moment};
 pub use names::{Cell, Cells, dimension, is_engine, lengths};
 pub use number::{is_numeric, number, with_unit};
+
+use chrono_tz::Tz;
 
 use crate::pipeline::{DateOrder, Decimal};
 
@@ -30,6 +32,8 @@ pub struct Style {
     /// Whether `1.234` might be a thousand and more.
     pub doubts_point: bool,
     pub date_order: Option<DateOrder>,
+    /// Of the times that state none. Without it they are in UTC.
+    pub zone: Option<Tz>,
 }
 
 /// What the unambiguous cells of a table say about the ambiguous ones.
@@ -72,6 +76,7 @@ impl Evidence {
             decimal: sole((self.point, Decimal::Point), (self.comma, Decimal::Comma)),
             doubts_point: is_continental || self.comma,
             date_order: sole((self.day_first, DateOrder::Dmy), (self.month_first, DateOrder::Mdy)),
+            zone: None,
         }
     }
 }
