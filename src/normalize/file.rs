@@ -1,6 +1,7 @@
 //! Reads one file: its results, and what it says about the runs in or around it.
 
 use super::convert::{Reader, Record};
+use super::formats::power_log;
 use super::syntax::{self, Document, Fault, Origin, Value, console, markdown};
 use super::{describe, shape, stream, tables, walk};
 use crate::schema::Col;
@@ -93,6 +94,9 @@ fn account_for(
                 "it has the words and figures of a result, in a layout that is not read. `inferlake inspect FILE` shows what is found".to_owned()
             });
         }
+    }
+    if !is_result && reader.format.is_none() && !is_settings && !describe::is_prose(path, &text) {
+        power_log::warn_if_unread(reader, &text, root, !accounts.is_empty());
     }
     if let Some(account) = accounts.first().filter(|_| reader.format.is_none()) {
         reader.format = Some(describe::format(account.basis));

@@ -10,6 +10,7 @@ mod grid;
 pub mod json;
 mod json_value;
 pub mod markdown;
+mod monitor;
 mod tree;
 mod xlsx;
 pub mod yaml;
@@ -53,6 +54,7 @@ pub fn parse(name: &str, bytes: &[u8], judge: Judge, document: &mut Document) ->
         return Err(Fault::new("too_large", None, "one document can be 2 GiB at most. Split it"));
     }
     let decoded = crate::text::decode(bytes);
+    let decoded = monitor::without_banner(&decoded);
     let text = decoded.trim_start_matches(|c: char| c.is_whitespace() || c == '\u{feff}');
     let is_binary = is_binary(text);
     if text.is_empty() || is_binary {
@@ -89,6 +91,9 @@ pub fn parse(name: &str, bytes: &[u8], judge: Judge, document: &mut Document) ->
         }
         // The same words can be the title of a table.
         document.clear();
+    }
+    if monitor::parse(decoded, document) {
+        return Ok(Vec::new());
     }
     if is(&YAML) {
         return yaml::parse(decoded, document).map(|()| Vec::new());
