@@ -1,6 +1,7 @@
 //! What a home-made record says beyond the names of its fields: by its key, its case name and its nodes.
 
 mod failures;
+mod window;
 
 use std::sync::LazyLock;
 
@@ -37,6 +38,7 @@ pub fn complete(reader: &mut Reader, record: &mut Record, object: Value) {
     {
         record.kind = Kind::Round;
     }
+    window::take(reader, record, object, &scope);
     failures::judge(reader, record, object);
 }
 
