@@ -1,7 +1,7 @@
 //! InferenceX's aggregated rows, in files, from its API and in its CSV export. Its raw files are vLLM's.
 
 use super::Format;
-use crate::normalize::bind::{Dialect, EXTRA, LABEL, SKIP, Unknown};
+use crate::normalize::bind::{Dialect, EXTRA, LABEL, Meaning, SKIP, Unknown, VOCABULARY};
 use crate::normalize::convert::{Kind, Reader, Record};
 use crate::normalize::path::Path;
 use crate::normalize::syntax::Value;
@@ -13,6 +13,8 @@ const FIXED: Dialect =
     Dialect { name: "inferencex", rename: fixed_names, latency_scale: Some(1e3), unknown: Unknown::ByType };
 const AGENTIC: Dialect = Dialect { name: "inferencex-agentic", rename: agentic_names, ..FIXED };
 const EXPORT: Dialect = Dialect { name: "inferencex-export", rename: export_names, unknown: Unknown::Extra, ..FIXED };
+
+const NEWEST_POWER_SCHEMA: &str = "2";
 
 fn recognises(row: Value) -> bool {
     let is_scalar = |value: Value| !value.is_missing() && !value.is_container();
@@ -49,6 +51,12 @@ fn fixed_names(name: &str) -> Option<String> {
         "pcp_size" | "dcp_size" | "allocated_cpu_dram_gb" => LABEL,
         "dataset_hf_dataset_name" => "dataset",
         _ if name.starts_with("dataset_") || name.ends_with("_power_w") || name.starts_with("power_") => EXTRA,
+        // The name of a role does not make an unknown number a setting.
+        _ if let Some(rest) = name.strip_prefix("prefill_").or(name.strip_prefix("decode_"))
+            && VOCABULARY.meaning(rest) == Meaning::Other =>
+        {
+            rest
+        }
         _ => return per_gpu_names(name),
     };
     Some(renamed.to_owned())
@@ -104,6 +112,17 @@ fn read(reader: &mut Reader, row: Value, mut record: Record) {
     if let Some(runner) = record.text(Col::Hardware).map(str::to_owned) {
         record.set_text(Col::Hardware, gpu_of(&runner));
     }
+    hardware_of_roles(reader, row, &mut record);
+    if record.text(Col::Serving) == Some("agg") && has_two_pools(row, &record) {
+        record.set_text(Col::Serving, "disagg");
+        // An export's `TP` follows the flag.
+        record.set(Col::NumGpus, record.number(Col::NumGpus).filter(|_| !is_export));
+        reader.note("wrong_flag", "disagg", &record, || {
+            "the row says that it is not disaggregated, but its figures are over prefill and decode GPUs; both are counted".to_owned()
+        });
+    }
+    let power_schema = row.any(&["power_metric_schema_version", "metrics/power_metric_schema_version"]);
+    reader.check_schema(&record, power_schema, NEWEST_POWER_SCHEMA);
     if let Some(is_on) = row.get("mtp").flag().filter(|_| !record.has(Col::SpecDecoding)) {
         record.set_text(Col::SpecDecoding, if is_on { "mtp" } else { "off" });
     }
@@ -134,6 +153,42 @@ fn read(reader: &mut Reader, row: Value, mut record: Record) {
         record.set_flag(Col::Valid, false);
     }
     reader.emit_run(published(record));
+}
+
+/// The runner's label names one part, though each role may have its own.
+fn hardware_of_roles(reader: &mut Reader, row: Value, record: &mut Record) {
+    let [prefill, decode] = ["prefill_hw", "decode_hw"].map(|role| row.get(role));
+    if prefill.is_missing() || decode.is_missing() {
+        return;
+    }
+    let [prefill, decode] = [prefill, decode].map(|runner| gpu_of(runner.text()));
+    if prefill.eq_ignore_ascii_case(decode) || row.get("num_decode_gpu").number() == Some(0.0) {
+        return reader.name(record, Col::Hardware, prefill);
+    }
+    // Left empty, it would be filled from the file's name, and priced as that part.
+    reader.name(record, Col::Hardware, &format!("{prefill}+{decode}"));
+    reader.warn("mixed_hardware", "hw", record, || {
+        "prefill and decode ran on different accelerators, so the hardware is named after both and has no price or power of its own".to_owned()
+    });
+}
+
+/// Whether prefill and decode had GPUs of their own, whatever the flag says.
+fn has_two_pools(row: Value, record: &Record) -> bool {
+    let (Some(prefill), Some(decode)) = (record.number(Col::PrefillGpus), record.number(Col::DecodeGpus)) else {
+        return false;
+    };
+    let is_multinode = row.get("is_multinode").flag();
+    let rates = [Col::ReportedInputTpsPerGpu, Col::ReportedOutputTpsPerGpu, Col::ReportedTotalTpsPerGpu];
+    // A runner's agentic row divides each rate by both counts. Only the API repeats one pool's count in both.
+    let is_runners = row.has("hw") && is_multinode == Some(true);
+    match rates.map(|col| record.number(col)) {
+        _ if is_multinode == Some(false) => false,
+        _ if is_runners && row.has("scenario_type") => true,
+        [Some(input), Some(output), Some(total)] => {
+            ((input * prefill + output * decode) / (prefill + decode) - total).abs() < 0.001 * total
+        }
+        _ => is_runners,
+    }
 }
 
 /// A published row is one run, whose publisher has already judged its failures.
