@@ -18,6 +18,11 @@ pub const TABLE: Format = Format::new(
 
 const DETAIL: &str = "mlperf_log_detail.txt";
 const LLMS: [&str; 7] = ["llama", "mixtral", "deepseek", "gptj", "gpt-j", "gpt-oss", "qwen"];
+/// These are scored in tokens per second, also where the table's unit says queries or samples.
+const SCORED_IN_TOKENS: [&str; 5] = ["llama2-70b", "llama3", "mixtral-8x7b", "deepseek-r1", "gpt-oss"];
+/// Prose, addresses, and names that may be a host's.
+const NOT_KEPT: [&str; 8] =
+    [console::TITLE, "sut_name", "system", "location", "details", "code", "notes", "unique_id_e_g_for_audit"];
 const NANOSECONDS: Option<f64> = Some(1e-6);
 
 /// The parts of `<submitter>/results/<system>/<benchmark>/<scenario>/performance/run_1/…`.
@@ -49,9 +54,13 @@ fn read_log(reader: &mut Reader, log: Value, mut record: Record) {
     if reader.artifact.split('/').any(is_check) {
         return reader.not_a_result(&record, "ranging and compliance logs are not results");
     }
+    reader.track();
+    let place = place(reader.artifact);
     let inferred = log.any(&["completed_tokens_per_second_inferred", "tokens_per_second_inferred"]);
     let counted = log.any(&["completed_tokens_per_second", "tokens_per_second"]);
-    if inferred.is_missing() && counted.is_missing() && !log.has("mean_first_token_latency_ns") {
+    let is_of_an_llm =
+        log.has("mean_first_token_latency_ns") || place.as_ref().is_some_and(|place| is_llm(place.benchmark));
+    if inferred.is_missing() && counted.is_missing() && !is_of_an_llm {
         return reader.not_a_result(&record, "this MLPerf benchmark counts no tokens");
     }
     reader.take(&mut record, Col::OutputTps, if counted.is_missing() { inferred } else { counted });
@@ -63,7 +72,6 @@ fn read_log(reader: &mut Reader, log: Value, mut record: Record) {
     reader.take(&mut record, Col::RequestRps, log.any(&["completed_samples_per_second", "samples_per_second"]));
     reader.take(&mut record, Col::Valid, log.get("result_is"));
 
-    let place = place(reader.artifact);
     // Only its folder tells an Interactive run from a Server run.
     let is_interactive = place.as_ref().is_some_and(|place| place.scenario.eq_ignore_ascii_case("interactive"));
     let scenario = scenario(&mut record, if is_interactive { "interactive" } else { log.get("scenario").text() });
@@ -85,6 +93,7 @@ fn read_log(reader: &mut Reader, log: Value, mut record: Record) {
         reader.name(&mut record, Col::Model, model(place.benchmark));
     }
     files_beside(reader, &mut record);
+    reader.keep_rest(&mut record, log, &NOT_KEPT);
     record.kind = Kind::Single;
     reader.emit_run(record);
 }
@@ -133,11 +142,11 @@ fn files_beside(reader: &mut Reader, record: &mut Record) {
 
 fn read_table(reader: &mut Reader, rows: Value, top: Record) {
     let mut seen = HashSet::new();
+    reader.track();
     for (location, row) in super::located(rows) {
         let mut record = top.inside(location);
-        // The unit is sometimes mislabelled, so the model says whether the figure is tokens per second.
-        let is_llm = LLMS.iter().any(|llm| row.get("model").text().to_lowercase().starts_with(llm));
-        if !is_llm || row.get("performance_units").text().to_lowercase().contains("latency") {
+        let [benchmark, unit] = ["model", "performance_units"].map(|field| row.get(field).text().to_lowercase());
+        if !is_llm(&benchmark) || unit.contains("latency") {
             reader.not_a_result(&record, "rows of other benchmarks, and latency-only rows, hold no token rate");
             continue;
         }
@@ -152,18 +161,25 @@ fn read_table(reader: &mut Reader, rows: Value, top: Record) {
         }
         reader.name(&mut record, Col::Model, name);
         scenario(&mut record, row.get("scenario").text());
+        let is_in_tokens = unit.contains("token") || SCORED_IN_TOKENS.iter().any(|name| benchmark.starts_with(name));
         let fields = [
             (Col::Hardware, "accelerator"),
             (Col::Framework, "software"),
             (Col::Precision, "weight_data_types"),
-            (Col::OutputTps, "performance_result"),
+            (if is_in_tokens { Col::OutputTps } else { Col::RequestRps }, "performance_result"),
         ];
         reader.take_all(&mut record, row, &fields);
         gpus(&mut record, row.get("a"), row.get("nodes"));
         reader.take_label(&mut record, "submitter", row.get("submitter"));
         reader.take_label(&mut record, "system", row.get("platform"));
+        reader.keep_rest(&mut record, row, &NOT_KEPT);
         reader.emit_run(record);
     }
+}
+
+fn is_llm(benchmark: &str) -> bool {
+    let benchmark = benchmark.to_lowercase();
+    LLMS.iter().any(|llm| benchmark.starts_with(llm))
 }
 
 /// `-99` and `-99.9` are accuracy targets, not part of the name.
@@ -174,6 +190,7 @@ fn model(benchmark: &str) -> &str {
 fn scenario(record: &mut Record, name: &str) -> String {
     let name = crate::text::words(name).concat();
     record.set_text(Col::Scenario, format!("mlperf-{name}"));
+    record.set_flag(Col::Offline, (name == "offline").then_some(true));
     if name == "singlestream" {
         record.set(Col::Concurrency, 1.0);
     }
