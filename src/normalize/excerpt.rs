@@ -39,15 +39,17 @@ pub(super) fn of(log: impl Read) -> io::Result<Vec<u8>> {
     static SIGN: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(&format!("{}|{}", console::signs(), describe::signs())).expect("the built-in patterns are valid")
     });
+    static TITLE: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(&console::titles()).expect("the built-in patterns are valid"));
     let mut log = BufReader::with_capacity(1 << 20, log);
     let (mut excerpt, mut line, mut number) = (Vec::new(), Vec::new(), 1);
     // How many more lines belong to the last sign, and whether any were left out since the last one kept.
     let (mut wanted, mut has_gap) = (0, false);
     let mut seen: HashMap<Vec<u8>, (usize, Vec<u8>)> = HashMap::default();
     while log.by_ref().take(LONGEST_LINE).read_until(b'\n', &mut line)? > 0 {
-        for sign in SIGN.find_iter(&line) {
+        for sign in SIGN.find_iter(line.trim_ascii_end()) {
             let (count, last) = seen.entry(sign.as_bytes().to_vec()).or_default();
-            if console::is_console(&String::from_utf8_lossy(sign.as_bytes())) {
+            if TITLE.is_match(sign.as_bytes()) {
                 wanted = wanted.max(LINES_OF_A_RESULT);
                 seen.clear();
             } else if *count < MOST_OF_A_KIND && *last != line[sign.start()..] {
@@ -82,5 +84,16 @@ mod tests {
         assert!(excerpt.len() < HEAD + 200);
         let text = String::from_utf8(excerpt).unwrap();
         assert_eq!(console::lines(&text).find(|(_, line)| line.contains("args")).unwrap().0, 5001);
+    }
+
+    #[test]
+    fn results_far_into_a_log_are_kept() {
+        let filler = "INFO Avg generation throughput: 1.0 tokens/s\n".repeat(5000);
+        let report = "= PERFORMANCE OVERVIEW \nNumber of requests: 1\nTotal Latency (ms): 2.0000\n";
+        let offline =
+            "Throughput: 1.00 requests/s, 9.00 total tokens/s, 3.00 output tokens/s\nTotal num prompt tokens: 6\n";
+        let excerpt = of([&*filler, report, &filler, offline, &filler].concat().as_bytes()).unwrap();
+        let text = String::from_utf8(excerpt).unwrap();
+        assert!(text.contains(report) && text.contains(offline));
     }
 }

@@ -33,7 +33,7 @@ pub struct Dialect {
 pub enum Unknown {
     /// Text and flags are settings, and numbers are results.
     ByType,
-    /// The harness's own fields are all known, so it is the user's metadata.
+    /// A setting or the user's metadata, unless the format sees from [`Field::guess`] and its place that it is not.
     Label,
     Extra,
 }
@@ -86,6 +86,8 @@ pub struct Field {
     pub meaning: Meaning,
     /// The user's, if it says more than the meaning does.
     pub mapping: Option<Mapping>,
+    /// Under [`Unknown::Label`], what the words of an unknown name suggest: `Label`, `Extra` or `Other`.
+    pub guess: Option<Meaning>,
     pub is_prose: bool,
     pub is_command: bool,
     path: String,
@@ -199,12 +201,21 @@ impl Scope {
             (Meaning::Other | Meaning::Label, Unknown::Extra) => Meaning::Extra,
             (other, _) => other,
         });
+        let is_guessed = self.dialect.unknown == Unknown::Label && own.or(whole).is_none();
+        let guess = match listed {
+            _ if !is_guessed || VOCABULARY.is_bookkeeping(&path) => None,
+            // Ratios, limits and targets are mostly chosen.
+            Meaning::Other if VOCABULARY.is_unmeasured(&path) => Some(Meaning::Label),
+            Meaning::Label | Meaning::Extra | Meaning::Other => Some(listed),
+            _ => None,
+        };
         let keys = self.path.split('.').chain([value.key()]).map(|key| words(key).join("_"));
         let is_prose = VOCABULARY.is_prose(&path) && own != Some(Meaning::Label);
         let field = Field {
             name: keys.filter(|key| !key.is_empty()).collect::<Vec<_>>().join(".").into(),
             meaning,
             mapping: mapping.filter(|mapping| !mapping.also.is_empty() || mapping.times.is_some()).cloned(),
+            guess,
             is_prose,
             is_command: is_prose && ["cmd", "command", "argv"].iter().any(|word| folded.contains(word)),
             path,

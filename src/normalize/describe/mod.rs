@@ -15,6 +15,8 @@ use std::sync::LazyLock;
 
 use regex::{Regex, RegexSet};
 
+pub use command::drawn_length;
+
 use command::Command;
 use log::Placed;
 use options::Options;
@@ -83,12 +85,14 @@ pub fn file(path: &str, text: &str, root: Value) -> Vec<Account> {
 pub fn around(text: &str, results: &[usize]) -> Vec<Account> {
     let text = console::as_printed(text);
     let lines: Vec<_> = console::lines(&text).collect();
+    let mut results = results.to_vec();
+    results.sort_unstable();
     let mut kinds: BTreeMap<(Basis, bool), Vec<Placed>> = BTreeMap::new();
     for (line, account) in log::accounts(&lines, true) {
         let is_client = account.basis == Basis::Command && account.get(Col::Framework).is_none();
         kinds.entry((account.basis, is_client)).or_default().push((line, account));
     }
-    let placed = kinds.into_iter().flat_map(|((_, is_client), accounts)| place(accounts, results, is_client));
+    let placed = kinds.into_iter().flat_map(|((_, is_client), accounts)| place(accounts, &results, is_client));
     placed.chain(listed_gpus(&lines)).collect()
 }
 

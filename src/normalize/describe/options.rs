@@ -138,6 +138,11 @@ impl Options {
         self.known.get(name).map(|(_, value)| value.as_str()).filter(|value| !is_off(value))
     }
 
+    /// An option that the lexicon does not name, by the start of its name, since Python accepts any such start.
+    pub fn setting(&self, start: &str) -> Option<&str> {
+        self.settings.iter().find(|(name, _)| name.starts_with(start)).map(|(_, value)| value.as_str())
+    }
+
     pub fn count(&self, name: &str) -> Option<u64> {
         self.get(name)?.parse().ok().filter(|count| *count > 0)
     }

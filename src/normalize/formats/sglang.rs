@@ -1,7 +1,7 @@
 //! SGLang's `bench_serving`: result lines, spreadsheets of them and the console block.
 
-use super::{Format, vllm};
-use crate::normalize::bind::{Dialect, EXTRA, SKIP, Unknown};
+use super::{Format, unlisted, vllm};
+use crate::normalize::bind::{Dialect, EXTRA, LABEL, SKIP, Unknown};
 use crate::normalize::convert::{Reader, Record};
 use crate::normalize::describe;
 use crate::normalize::syntax::Value;
@@ -24,22 +24,43 @@ fn names(name: &str) -> Option<String> {
         "server_info" | "request_rate" | "traffic_request_rate" => Some(SKIP.to_owned()),
         // The measured mean of open requests, not the setting.
         "concurrency" | "steady_state" | "cache_report" => Some(EXTRA.to_owned()),
+        // The cache report's own count, which has the chat template too.
+        "total_prompt_tokens" => Some(EXTRA.to_owned()),
+        _ if name.starts_with("slo_attainment") || name.starts_with("goodput_") => Some(EXTRA.to_owned()),
+        _ if name.starts_with("gsp_") => Some(LABEL.to_owned()),
         _ => vllm::names(name),
     }
 }
 
 fn console_names(name: &str) -> Option<String> {
-    names(name).or_else(|| vllm::console_names(name))
+    vllm::console_names(name).or_else(|| names(name))
 }
 
 fn read(reader: &mut Reader, result: Value, mut record: Record) {
     server(reader, result.get("server_info"), &mut record);
-    reader.absorb(&mut record, result, if vllm::is_console(result) { &CONSOLE } else { &FILE });
+    unlisted::absorb(reader, &mut record, result, if vllm::is_console(result) { &CONSOLE } else { &FILE });
     match result.any(&["request_rate", "traffic_request_rate"]) {
         rate if rate.text() == "trace" => reader.take_label(&mut record, "request_rate", rate),
         rate => reader.take(&mut record, Col::RequestRate, rate),
     }
+    if vllm::is_random(&record) {
+        lengths(reader, result, &mut record);
+    } else if vllm::is_console(result) && !matches!(record.text(Col::Dataset), Some("sharegpt" | "image")) {
+        // Other data sets have a size of their own, or several requests for each prompt.
+        record.clear(&[Col::RequestsTotal]);
+    }
     vllm::finish(reader, result, record);
+}
+
+/// The stated lengths are upper bounds, and by default twice the mean.
+fn lengths(reader: &mut Reader, result: Value, record: &mut Record) {
+    let ratio = result.get("random_range_ratio").number().unwrap_or(1.0);
+    for (col, most) in [(Col::Isl, result.get("random_input_len")), (Col::Osl, result.get("random_output_len"))] {
+        reader.take(record, col, most);
+        if !most.is_missing() {
+            record.set_checked(col, record.number(col).map(|most| describe::drawn_length(most, ratio)));
+        }
+    }
 }
 
 fn server(reader: &mut Reader, info: Value, record: &mut Record) {
@@ -56,14 +77,14 @@ fn server(reader: &mut Reader, info: Value, record: &mut Record) {
     reader.take(record, Col::FrameworkVersion, settings.get("version"));
     // `dtype` is what the engine computes in, and says nothing about the weights.
     reader.take(record, Col::Precision, settings.get("quantization"));
-    let is_measured = |key: &str| {
-        ["max_total_num_tokens", "max_req_input_len"].contains(&key)
+    let is_incidental = |key: &str| {
+        ["max_total_num_tokens", "max_req_input_len", "launch_command"].contains(&key)
             || key.starts_with("last_")
             || key.starts_with("avg_")
     };
     record.set_text(
         Col::Command,
-        describe::fingerprint(settings.fields().filter(|field| !is_measured(field.folded_key()))),
+        describe::fingerprint(settings.fields().filter(|field| !is_incidental(field.folded_key()))),
     );
     if settings.has("speculative_algorithm") {
         record.set_text(Col::SpecDecoding, "off");
@@ -77,4 +98,10 @@ fn server(reader: &mut Reader, info: Value, record: &mut Record) {
         (Col::AttentionDp, "enable_dp_attention"),
     ];
     reader.take_all(record, settings, &parallelism);
+    // Since attention has a size of its own, `dp_size` counts whole replicas.
+    if settings.get("attn_dp_size").number() > Some(1.0) {
+        record.set(Col::Replicas, record.number(Col::Dp).filter(|replicas| *replicas > 1.0));
+        record.set_flag(Col::AttentionDp, true);
+        reader.take(record, Col::Dp, settings.get("attn_dp_size"));
+    }
 }
