@@ -1,7 +1,7 @@
 //! The llm-d benchmark report, versions 0.1 and 0.2, which wraps another harness's figures.
 
-use super::Format;
 use super::inference_perf::{self, LATENCIES, THROUGHPUTS};
+use super::{Format, corrections};
 use crate::normalize::convert::{Kind, Reader, Record};
 use crate::normalize::syntax::Value;
 use crate::normalize::values::time_unit;
@@ -9,6 +9,7 @@ use crate::schema::{Col, Latency};
 
 pub const FORMAT: Format = Format::new("llm-d", recognises, read);
 
+const NEWEST_SCHEMA: &str = "0.2.1";
 const AGGREGATE: &str = "results/request_performance/aggregate";
 
 /// Accelerators that play one role.
@@ -18,13 +19,28 @@ struct Pool<'a> {
     replicas: f64,
 }
 
+impl Pool<'_> {
+    /// An engine may span several pods, its `workers`. `count` is one pod's, unless it is more than a pod's share.
+    fn gpus(&self) -> Option<f64> {
+        let count = self.accelerator.get("count").number().filter(|count| *count > 0.0)?;
+        let size = |name: &str| self.accelerator.get("parallelism").get(name).number().unwrap_or(1.0).max(1.0);
+        let is_one_pods = count <= size("tp") * size("pp") * size("dp_local");
+        Some(count * self.replicas * if is_one_pods { size("workers") } else { 1.0 })
+    }
+}
+
 fn recognises(report: Value) -> bool {
     report.has("version") && report.get("scenario").is_object() && report.any(&["metrics", AGGREGATE]).has("requests")
 }
 
 fn read(reader: &mut Reader, report: Value, mut record: Record) {
     let (scenario, figures) = (report.get("scenario"), report.any(&["metrics", AGGREGATE]));
+    reader.track();
+    reader.check_schema(&record, report.get("version"), NEWEST_SCHEMA);
     deployment(reader, scenario, &mut record);
+    if speculates(scenario) && !record.has(Col::SpecDecoding) {
+        record.set_text(Col::SpecDecoding, "on");
+    }
     let load = scenario.get("load");
     reader.take(&mut record, Col::Concurrency, load.any(&["standardized/concurrency", "args/max_concurrency"]));
     if !record.has(Col::Concurrency) {
@@ -54,6 +70,7 @@ fn read(reader: &mut Reader, report: Value, mut record: Record) {
         (Col::TotalTps, "total_token_rate/mean"),
     ];
     reader.take_all(&mut record, figures.get("throughput"), &rates);
+    corrections::forget_uncounted_prompts(reader, &mut record);
 
     // Names are copied from the harness, and these two call TPOT inter-token latency.
     let harness = load.any(&["standardized/tool", "name"]).text().to_lowercase();
@@ -70,9 +87,18 @@ fn read(reader: &mut Reader, report: Value, mut record: Record) {
     if harness == "inference-perf" {
         inference_perf::mend_halved_tpot(reader, &mut record);
     }
+    reader.keep_rest(&mut record, figures, &["description", "metadata"]);
     inference_perf::twin(reader, &mut record);
     record.kind = Kind::Round;
     reader.emit_run(record);
+}
+
+/// Whether an engine was started with an option such as `--speculative-config`.
+fn speculates(scenario: Value) -> bool {
+    let engines = scenario.get("stack").children().chain(scenario.at("platform/engine").children());
+    let mut options = engines.flat_map(|engine| engine.any(&["native/args", "args"]).fields());
+    let is_set = |option: Value| !option.is_missing() && option.flag() != Some(false);
+    options.any(|option| option.folded_key().starts_with("speculative") && is_set(option))
 }
 
 fn deployment(reader: &mut Reader, scenario: Value, record: &mut Record) {
@@ -110,10 +136,7 @@ fn deployment(reader: &mut Reader, scenario: Value, record: &mut Record) {
         });
     }
     let gpus = |role: Option<&str>| {
-        let counts = pools.iter().filter(|pool| role.is_none_or(|role| role == pool.role));
-        counts
-            .map(|pool| Some(pool.accelerator.get("count").number().filter(|count| *count > 0.0)? * pool.replicas))
-            .sum::<Option<f64>>()
+        pools.iter().filter(|pool| role.is_none_or(|role| role == pool.role)).map(Pool::gpus).sum::<Option<f64>>()
     };
     record.set_checked(Col::NumGpus, gpus(None));
     if pools.iter().any(|pool| pool.role == "prefill") {

@@ -1,6 +1,6 @@
 //! LLMPerf's summary, and its list of individual responses.
 
-use super::Format;
+use super::{Format, corrections};
 use crate::normalize::bind::{Dialect, EXTRA, SKIP, Unknown};
 use crate::normalize::convert::{Kind, Reader, Record, Request};
 use crate::normalize::syntax::Value;
@@ -11,6 +11,9 @@ pub const REQUESTS: Format = Format::new("llmperf-requests", is_request_list, re
 
 const DIALECT: Dialect = Dialect { name: FORMAT.name, rename: names, latency_scale: None, unknown: Unknown::Label };
 const PER_MINUTE: &str = "results_num_completed_requests_per_min";
+/// How the results start that have columns. Its inter-token latency includes the first token, so it is not TPOT or ITL.
+const READ: [&str; 7] =
+    ["ttft", "end_to_end_latency", "number_input", "number_output", "number_errors", "num_completed", "error_rate"];
 
 fn recognises(summary: Value) -> bool {
     summary.has("num_concurrent_requests") && summary.has("results_num_completed_requests")
@@ -24,8 +27,9 @@ fn names(name: &str) -> Option<String> {
         "results_num_requests_started" => "requests_total",
         "results_mean_output_throughput_token_per_s" => "output_tps",
         "version" | "name" | "api" => EXTRA,
-        // Its inter-token latency includes the first token, so it is neither TPOT nor ITL.
-        _ if name.starts_with("results_inter_token") || name.starts_with("results_request_output") => EXTRA,
+        _ if name.strip_prefix("results_").is_some_and(|rest| !READ.iter().any(|start| rest.starts_with(start))) => {
+            EXTRA
+        }
         _ if name.starts_with("results_number_") && name.contains("_quantiles_") => EXTRA,
         _ => return None,
     };
@@ -36,6 +40,7 @@ fn read(reader: &mut Reader, summary: Value, mut record: Record) {
     reader.absorb(&mut record, summary, &DIALECT);
     reader.take_scaled(&mut record, Col::RequestRps, summary.get(PER_MINUTE), Some(1.0 / 60.0));
     reader.take(&mut record, Col::EndedAt, summary.get("timestamp"));
+    corrections::forget_uncounted_prompts(reader, &mut record);
     record.kind = Kind::Round;
     reader.emit_run(record);
 }

@@ -1,0 +1,82 @@
+//! What load generators write beside their results. It has the words of a result, and would be read as home-made.
+
+use memchr::memmem;
+
+use super::Format;
+use crate::normalize::convert::{Reader, Record};
+use crate::normalize::syntax::{self, Value};
+
+pub const AIPERF: Format = Format::new("aiperf", |root| of_aiperf(root).is_some(), skip);
+pub const INFERENCE_PERF: Format = Format::new("inference-perf", |root| of_inference_perf(root).is_some(), skip);
+
+const SLICES: &str = "these are time slices of a run that AIPerf's summary describes";
+const AGGREGATE: &str = "this restates runs that are read from AIPerf's summary of each";
+const WATCHED: &str = "this is what AIPerf watched during a run that its summary describes";
+
+fn skip(reader: &mut Reader, root: Value, record: Record) {
+    reader.not_a_result(&record, of_aiperf(root).or(of_inference_perf(root)).unwrap_or_default());
+}
+
+fn has_all(object: Value, names: &[&str]) -> bool {
+    names.iter().all(|name| object.has(name))
+}
+
+fn of_aiperf(root: Value) -> Option<&'static str> {
+    let is_aggregate = |object: Value| has_all(object, &["aggregation_type", "num_profile_runs"]);
+    if root.get("timeslices").is_array() && (root.has("input_config") || root.at("timeslices/0").has("request_count")) {
+        Some(SLICES)
+    } else if is_aggregate(root) || is_aggregate(root.get("metadata")) || has_all(root, &["best_trials", "iterations"])
+    {
+        Some(AGGREGATE)
+    } else if has_all(root, &["aiperf_version", "summary", "metrics"])
+        || has_all(root.first(), &["endpoint_latency_ns", "metrics"])
+        || root.has("warnings") && root.get("phase").has("phase_kind")
+    {
+        Some(WATCHED)
+    } else if root.has("schema_version") && has_all(root.at("data/0"), &["session_num", "metrics"]) {
+        Some("these are the replies of a run that AIPerf's summary describes")
+    } else {
+        has_all(root, &["benchmark_id", "cfg"]).then_some("these are settings that AIPerf's summary repeats")
+    }
+}
+
+fn of_inference_perf(root: Value) -> Option<&'static str> {
+    if root.has("run") && root.get("results").has("request_performance") && !root.has("scenario") {
+        Some("this partial llm-d report restates a stage that inference-perf's lifecycle report describes")
+    } else {
+        let is_of_sessions = root.has("num_sessions_succeeded") || root.first().has("num_events_completed");
+        is_of_sessions.then_some("this groups by session the requests that inference-perf's stage reports count")
+    }
+}
+
+/// Whether the file is such a table, which it then says. Their shapes would mislead, so it is told from the bytes.
+pub fn skip_table(reader: &mut Reader, bytes: &[u8]) -> bool {
+    let starts = |texts: &[&str]| texts.iter().any(|text| bytes.starts_with(text.as_bytes()));
+    let end = &bytes[bytes.len().saturating_sub(40)..];
+    let (format, why) = if starts(&["Timeslice,Start_NS,End_NS,Metric,", "Timeslice,Metric,Unit,Stat,"]) {
+        (AIPERF.name, SLICES)
+    } else if starts(&["metric,mean,std,min,max,cv,se,ci_low,ci_high,t_critical,"])
+        || memmem::find(end, b"\nNumber of Successful Runs,").is_some()
+    {
+        (AIPERF.name, AGGREGATE)
+    } else if starts(&["# AIPerf Server Metrics Export"]) {
+        (AIPERF.name, WATCHED)
+    } else if starts(&["Run Info,Run Info,", "Type,Run Id,Id,Name,"]) {
+        ("guidellm", "GuideLLM's CSV restates a part of its JSON or YAML report, which is the one to keep")
+    } else if is_inference_perfs_console(reader.artifact, bytes) {
+        (INFERENCE_PERF.name, "inference-perf's tables restate its stage reports, and give a concurrency as a rate")
+    } else {
+        return false;
+    };
+    reader.format = Some(format);
+    reader.not_a_result(&Record::default(), why);
+    true
+}
+
+fn is_inference_perfs_console(path: &str, bytes: &[u8]) -> bool {
+    let holds = |text: &str| memmem::find(bytes, text.as_bytes()).is_some();
+    !syntax::is_tree(path)
+        && !syntax::is_table(path)
+        && holds("Throughput and Goodput Summary")
+        && holds("Achieved Rate")
+}
