@@ -2,13 +2,15 @@
 FEATURES ?=
 # Options of bench/run.py, as in `make bench BENCH="--only nightly --scale 0.1"`.
 BENCH ?=
+# Options of conformance/run.py, as in `make conformance CONFORMANCE="--only aiperf --refresh"`.
+CONFORMANCE ?=
 
 SHELL := bash
 CARGO_FLAGS := --locked $(if $(FEATURES),--features "$(FEATURES)")
 INFERLAKE := cargo run --quiet $(CARGO_FLAGS) --
 WITH_TOOLS := source scripts/tools.sh &&
 
-.PHONY: run test lint bench have-cargo
+.PHONY: run test lint bench conformance have-cargo
 
 run: have-cargo
 	cargo build $(CARGO_FLAGS)
@@ -22,9 +24,10 @@ test: have-cargo
 lint: have-cargo
 	cargo fmt --check
 	cargo clippy $(CARGO_FLAGS) --all-targets -- -D warnings
-	$(WITH_TOOLS) ruff check bench scripts tests
-	$(WITH_TOOLS) ruff format --check bench scripts tests
+	$(WITH_TOOLS) ruff check bench conformance scripts tests
+	$(WITH_TOOLS) ruff format --check bench conformance scripts tests
 	$(WITH_TOOLS) mypy $(wildcard bench/*.py scripts/*.py)
+	$(WITH_TOOLS) mypy $(wildcard conformance/*.py)
 	$(WITH_TOOLS) eslint --max-warnings 0 src/report/script/*.js
 	$(WITH_TOOLS) tsc --allowJs --checkJs --noEmit --strict --target es2023 src/report/script/*.js
 	shellcheck .ci/run scripts/install-test-tools scripts/with-test-services scripts/tools.sh
@@ -32,6 +35,10 @@ lint: have-cargo
 bench: have-cargo
 	cargo build --release $(CARGO_FLAGS)
 	scripts/with-test-services python bench/run.py "$(or $(CARGO_TARGET_DIR),target)/release/inferlake" $(BENCH)
+
+conformance: have-cargo
+	cargo build $(CARGO_FLAGS)
+	python3 conformance/run.py "$(or $(CARGO_TARGET_DIR),target)/debug/inferlake" $(CONFORMANCE)
 
 have-cargo:
 	@command -v cargo >/dev/null || { echo "error: cargo is missing. Install Rust 1.95 or newer: https://rustup.rs" >&2; exit 1; }
