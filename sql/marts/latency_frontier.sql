@@ -6,7 +6,7 @@
 with timed as (
     select point_id, series_id, total_tps_per_gpu, unnest([{{ timings | each("'$'") }}]) as metric, unnest([{{ timings | each }}]) as latency_ms
     from current_points
-    where model is not null and hardware is not null and total_tps_per_gpu > 0
+    where total_tps_per_gpu > 0 and point_id in (select point_id from contenders)
 ),
 
 best as (

@@ -3,8 +3,8 @@
 -- linear: the window sorts each series once, and a point is found by its id.
 with best as (
     select point_id
-    from current_points
-    where model is not null and hardware is not null and interactivity_tps > 0 and output_tps_per_gpu > 0
+    from contenders
+    where interactivity_tps > 0 and output_tps_per_gpu > 0
     qualify is_undominated(interactivity_tps, output_tps_per_gpu) over (partition by series_id)
 )
 

@@ -5,7 +5,7 @@
 with priced as (
     select
         point_figures.*, kw_per_gpu, power_basis, usd_per_hour_owned, usd_per_hour_rented, priced_on,
-        hash_key({{ series | each("point_figures.$") }}) as series_key
+        hash_key({{ series | each("point_figures.$") }}) + cast(offline as bigint) as series_key
     from point_figures
     left join hardware on hardware.hardware = point_figures.hardware
 )

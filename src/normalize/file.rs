@@ -1,7 +1,7 @@
 //! Reads one file: its results, and what it says about the runs in or around it.
 
 use super::convert::{Reader, Record};
-use super::formats::power_log;
+use super::formats::{power_log, side_files};
 use super::syntax::{self, Document, Fault, Origin, Value, console, markdown};
 use super::{describe, shape, stream, tables, walk};
 use crate::schema::Col;
@@ -14,8 +14,14 @@ pub fn read(reader: &mut Reader, bytes: &[u8], document: &mut Document) -> Resul
 }
 
 fn results(reader: &mut Reader, bytes: &[u8], document: &mut Document) -> Result<(), Fault> {
+    if side_files::skip_table(reader, bytes) {
+        return Ok(());
+    }
     let grids =
         syntax::parse(reader.artifact, bytes, &|grid| shape::judge(grid, &|name| reader.meaning(name)), document)?;
+    if side_files::skip_sheets(reader, &grids) {
+        return Ok(());
+    }
     if let Some(first) = grids.first() {
         let label = (first.origin == Origin::Sheet).then_some("sheet");
         tables::read_all(reader, grids, label);

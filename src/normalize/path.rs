@@ -135,6 +135,15 @@ impl Path {
         Self { segments, hints }
     }
 
+    /// Forgets the file's own folder and the one above it, if that has this name.
+    pub fn drop_subfolder(&mut self, name: &str) {
+        if let [.., above, _, _] = &self.segments[..]
+            && above.tokens.iter().map(|token| token.text.as_str()).eq([name])
+        {
+            self.segments.drain(self.segments.len() - 3..self.segments.len() - 1);
+        }
+    }
+
     pub fn says(&self, col: Col) -> bool {
         let mut tokens = self.segments.iter().flat_map(|segment| &segment.tokens);
         tokens.any(|token| matches!(token.role, Role::Says(own, _) if own == col))

@@ -17,7 +17,7 @@ const ROWS: (usize, usize) = (1024, 1 << 15);
 /// `label` is the name under which each of several tables' names is kept.
 pub fn read_all(reader: &mut Reader, grids: Vec<Grid>, label: Option<&'static str>) {
     let mut tables: Vec<_> = grids.into_iter().map(|grid| (grid.name.clone(), frames(reader, grid))).collect();
-    tables.retain(|(_, frames)| frames.first().is_some_and(|first| !formats::guidellm::is_console(first)));
+    tables.retain(|(_, frames)| !frames.is_empty());
     let has_several = tables.iter().any(|(name, _)| *name != tables[0].0);
     for (name, frames) in tables {
         for mut frame in frames {

@@ -3,6 +3,6 @@
 -- scope: month
 select
     run_key, artifact_key, kind, is_valid, round, isl_mean, osl_mean, isl, checkpoint, publisher, command,
-    hash_key(source, coalesce(requests_total, requests_completed), {{ dimensions | but(["month", "model_raw", "hardware_raw"]) | each }}) as identity
+    hash_key(case when offline then source || ' offline' else source end, coalesce(requests_total, requests_completed), {{ dimensions | but(["month", "model_raw", "hardware_raw"]) | each }}) as identity
 from measurements
 where kind = 'round' or is_merged

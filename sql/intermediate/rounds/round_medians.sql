@@ -3,7 +3,7 @@
 -- needs: round_points
 -- linear: a round has one point.
 {% set spellings, tokens = ["artifact", "first_variant", "model_raw", "hardware_raw"] + origins, ["input_tokens", "output_tokens"] %}
-{% set keys = ["source"] + dimensions | but(spellings) %}
+{% set keys = ["source", "offline"] + dimensions | but(spellings) %}
 select
     point_key,
     {{ keys | each }},

@@ -80,6 +80,7 @@ with_input as (
 select
     run_key, artifact_key, original_key, is_merged, source, artifact, location, parent, folder, kind, first_variant, extra,
     round, rounds, rounds_used, started_at, ended_at, divisor, is_void, checkpoint, publisher, command, base_model, hardware_basis,
+    coalesce(offline, false) as offline,
     case when gpus is not null then gpu_count_basis end as gpu_count_basis,
     {{ dimensions | but(["workload", "isl", "osl", "serving", "num_gpus", "prefill_gpus", "decode_gpus"]) | each }},
     coalesce(

@@ -7,7 +7,7 @@ use crate::normalize::syntax::Value;
 impl Reader<'_> {
     /// Starts to note which values are taken, for [`keep_rest`](Self::keep_rest).
     pub fn track(&mut self) {
-        self.taken.get_or_insert_default();
+        self.taken.get_or_insert_default().clear();
     }
 
     /// Keeps each value below `object` that was not taken since [`track`](Self::track), under its dotted path.
@@ -36,7 +36,8 @@ impl Reader<'_> {
         let numbers = |text: &str| -> Vec<u64> {
             text.trim_start_matches('v').split('.').map_while(|part| part.parse().ok()).collect()
         };
-        let stated = version.number().filter(|_| version.is_number()).map_or(version.text().to_owned(), |n| n.to_string());
+        let stated =
+            version.number().filter(|_| version.is_number()).map_or(version.text().to_owned(), |n| n.to_string());
         let known = numbers(newest_known);
         if numbers(&stated).iter().take(known.len()).gt(&known) {
             self.warn("newer_schema", &version.name(), record, || {

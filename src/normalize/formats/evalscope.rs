@@ -69,12 +69,6 @@ fn leave_out(reader: &mut Reader, _: Value, record: Record) {
     reader.not_a_result(&record, "these are details of a run that EvalScope sums up in another file");
 }
 
-/// Its console and its logs print each run in several tables.
-pub fn is_console(text: &[u8]) -> bool {
-    let titles = ["Benchmarking summary:", "Performance Test Summary Report"];
-    titles.iter().any(|title| memchr::memmem::find(text, title.as_bytes()).is_some())
-}
-
 fn read(reader: &mut Reader, result: Value, mut record: Record) {
     let summary = if is_summary(result) { result } else { result.get("metrics") };
     if split_path(reader.artifact).1 == "sla_summary.json" {

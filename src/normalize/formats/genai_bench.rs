@@ -4,9 +4,9 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::{Format, split_path};
+use super::{Format, corrections, split_path};
 use crate::normalize::convert::{Json, Kind, Reader, Record, Request};
-use crate::normalize::syntax::{Content, Grid, Value};
+use crate::normalize::syntax::{Content, Value};
 use crate::schema::{Col, Latency};
 
 pub const FORMAT: Format = Format { beside, ..Format::new("genai-bench", recognises, read) };
@@ -46,11 +46,6 @@ fn beside(path: &str) -> Vec<String> {
     Vec::from_iter(is_run.then(|| format!("{folder}experiment_metadata.json")))
 }
 
-/// Each of its sheets restates the runs' files.
-pub fn is_workbook(sheets: &[Grid]) -> bool {
-    sheets.iter().any(|sheet| sheet.name == "Aggregated Metrics for Each Run")
-}
-
 fn read(reader: &mut Reader, run: Value, mut record: Record) {
     let metrics = run.get("aggregated_metrics");
     let output_tokens = metrics.at("stats/num_output_tokens/sum").number();
@@ -68,8 +63,7 @@ fn read(reader: &mut Reader, run: Value, mut record: Record) {
     let listed = run.get("individual_request_metrics").children();
     let requests: Vec<Request> = listed.map(|item| request(item, scale)).collect();
     if metrics.get("run_duration").number() == Some(0.0) {
-        // It gave up on the run, and saved the requests for debugging.
-        record.set_flag(Col::Valid, false);
+        corrections::mark_incomplete(reader, &mut record, "genai-bench gave up on the run");
         record.set(Col::RequestsFailed, requests.iter().filter(|own| own.succeeded == Some(false)).count() as f64);
     } else {
         reader.take_all(&mut record, metrics, &FIGURES);

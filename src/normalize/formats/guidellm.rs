@@ -4,10 +4,9 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::{Format, corrections};
+use super::{Format, corrections, guidellm_console};
 use crate::normalize::bind::{Dialect, Unknown};
 use crate::normalize::convert::{Kind, NOT_STORED, Reader, Record, Request};
-use crate::normalize::shape::Frame;
 use crate::normalize::syntax::Value;
 use crate::schema::{Col, Latency};
 use crate::statistics::percentiles;
@@ -51,13 +50,6 @@ fn recognises(root: Value) -> bool {
     root.at("benchmarks/0/metrics/time_to_first_token_ms").has("successful")
 }
 
-/// Its console's columns do not mean what their names say, so they must not be read as a home-made table.
-pub fn is_console(frame: &Frame) -> bool {
-    let strategy = frame.row(0).cell(0).text().split('@').next().unwrap_or_default();
-    frame.names.first().is_some_and(|name| name.path().contains("Benchmark"))
-        && ["synchronous", "concurrent", "throughput", "constant", "poisson"].contains(&strategy)
-}
-
 fn read(reader: &mut Reader, root: Value, mut top: Record) {
     reader.track();
     reader.check_schema(&top, root.at("metadata/version"), NEWEST_SCHEMA);
@@ -99,6 +91,8 @@ fn read(reader: &mut Reader, root: Value, mut top: Record) {
         throughput(reader, benchmark, totals.get("incomplete").number() > Some(0.0), &mut record);
         corrections::forget_uncounted_prompts(reader, &mut record);
         unweighted_tpot(reader, benchmark, &mut record);
+        let ttft_median = metrics.at("time_to_first_token_ms/successful/median").number();
+        guidellm_console::twin(&mut record, benchmark.get("start_time").number(), ttft_median);
         let mut stops = benchmark.at("scheduler_state/end_processing_constraints").fields();
         if stops.any(|stop| stop.get("request_processing").text() == "stop_all") {
             corrections::mark_incomplete(reader, &mut record, "GuideLLM stopped the run for errors or saturation");

@@ -1,22 +1,31 @@
 //! The formats, each with how it is recognised, where its records are and where it departs from the vocabulary.
 
 pub mod aiperf;
-pub mod guidellm;
+mod corrections;
+mod evalscope;
+mod genai_bench;
+mod guidellm;
+mod guidellm_console;
 pub mod home_made;
 mod inference_perf;
 mod inferencex;
+mod llama_bench;
 mod llm_d;
 mod llmperf;
 mod mlperf;
 mod paired_rounds;
 mod per_gpu_rows;
-mod power_log;
+pub mod power_log;
 mod prediction_accuracy;
 mod round_medians;
 mod sglang;
+mod sglang_offline;
+pub mod side_files;
 mod simulator_replay;
 mod trtllm;
+mod unlisted;
 mod vllm;
+mod vllm_offline;
 
 use super::bind::Dialect;
 use super::convert::{Reader, Record};
@@ -27,22 +36,33 @@ static FORMATS: &[Format] = &[
     per_gpu_rows::FORMAT,
     sglang::FORMAT,
     vllm::FORMAT,
-    vllm::OFFLINE,
+    vllm_offline::FORMAT,
+    vllm_offline::OTHERS,
+    sglang_offline::ONE_BATCH,
+    sglang_offline::BATCH_TABLE,
+    sglang_offline::THROUGHPUT,
     inferencex::FORMAT,
     paired_rounds::FORMAT,
     round_medians::FORMAT,
     simulator_replay::FORMAT,
     prediction_accuracy::FORMAT,
+    side_files::AIPERF,
+    side_files::INFERENCE_PERF,
     aiperf::FORMAT,
     aiperf::GENAI_PERF,
     aiperf::REQUESTS,
     guidellm::FORMAT,
+    guidellm_console::FORMAT,
     inference_perf::FORMAT,
     inference_perf::REQUESTS,
     llm_d::FORMAT,
     trtllm::FORMAT,
     llmperf::FORMAT,
     llmperf::REQUESTS,
+    evalscope::FORMAT,
+    evalscope::DETAILS,
+    genai_bench::FORMAT,
+    llama_bench::FORMAT,
     mlperf::LOG,
     mlperf::TABLE,
     power_log::FORMAT,

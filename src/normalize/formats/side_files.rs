@@ -4,7 +4,7 @@ use memchr::memmem;
 
 use super::Format;
 use crate::normalize::convert::{Reader, Record};
-use crate::normalize::syntax::{self, Value};
+use crate::normalize::syntax::{self, Grid, Value};
 
 pub const AIPERF: Format = Format::new("aiperf", |root| of_aiperf(root).is_some(), skip);
 pub const INFERENCE_PERF: Format = Format::new("inference-perf", |root| of_inference_perf(root).is_some(), skip);
@@ -52,6 +52,8 @@ fn of_inference_perf(root: Value) -> Option<&'static str> {
 /// Whether the file is such a table, which it then says. Their shapes would mislead, so it is told from the bytes.
 pub fn skip_table(reader: &mut Reader, bytes: &[u8]) -> bool {
     let starts = |texts: &[&str]| texts.iter().any(|text| bytes.starts_with(text.as_bytes()));
+    let is_text = !syntax::is_tree(reader.artifact) && !syntax::is_table(reader.artifact);
+    let prints = |text: &str| is_text && memmem::find(bytes, text.as_bytes()).is_some();
     let end = &bytes[bytes.len().saturating_sub(40)..];
     let (format, why) = if starts(&["Timeslice,Start_NS,End_NS,Metric,", "Timeslice,Metric,Unit,Stat,"]) {
         (AIPERF.name, SLICES)
@@ -63,20 +65,29 @@ pub fn skip_table(reader: &mut Reader, bytes: &[u8]) -> bool {
         (AIPERF.name, WATCHED)
     } else if starts(&["Run Info,Run Info,", "Type,Run Id,Id,Name,"]) {
         ("guidellm", "GuideLLM's CSV restates a part of its JSON or YAML report, which is the one to keep")
-    } else if is_inference_perfs_console(reader.artifact, bytes) {
+    } else if prints("Performance Test Summary Report")
+        || prints("Benchmarking summary:") && prints("Percentile results:")
+    {
+        ("evalscope", "EvalScope's tables restate its benchmark_summary.json, which is the one to keep")
+    } else if prints("Throughput and Goodput Summary") && prints("Achieved Rate") {
         (INFERENCE_PERF.name, "inference-perf's tables restate its stage reports, and give a concurrency as a rate")
     } else {
         return false;
     };
-    reader.format = Some(format);
-    reader.not_a_result(&Record::default(), why);
+    leave_out(reader, format, why);
     true
 }
 
-fn is_inference_perfs_console(path: &str, bytes: &[u8]) -> bool {
-    let holds = |text: &str| memmem::find(bytes, text.as_bytes()).is_some();
-    !syntax::is_tree(path)
-        && !syntax::is_table(path)
-        && holds("Throughput and Goodput Summary")
-        && holds("Achieved Rate")
+/// The same for a workbook.
+pub fn skip_sheets(reader: &mut Reader, sheets: &[Grid]) -> bool {
+    let is_genai_benchs = sheets.iter().any(|sheet| sheet.name == "Aggregated Metrics for Each Run");
+    if is_genai_benchs {
+        leave_out(reader, "genai-bench", "genai-bench's workbook restates the JSON file of each run");
+    }
+    is_genai_benchs
+}
+
+fn leave_out(reader: &mut Reader, format: &'static str, why: &str) {
+    reader.format = Some(format);
+    reader.not_a_result(&Record::default(), why);
 }

@@ -8,12 +8,12 @@ use crate::normalize::bind::Target;
 use crate::normalize::bind::requests::{Settings, Use};
 use crate::normalize::convert::{Request, Requests, Span};
 use crate::normalize::findings::{Findings, Severity};
+use crate::normalize::formats::aiperf::Signs;
 use crate::normalize::shape::Frame;
 use crate::normalize::syntax::{Content, Row};
-use crate::normalize::values::{self, Moment, Problem, Style};
+use crate::normalize::values::{self, CLOCK_CHANGE, Moment, Problem, Style};
 use crate::schema::Col;
 
-const SECONDS_A_DAY: f64 = 86_400.0;
 /// A start beyond this many seconds is counted from 1970.
 const EPOCH_SECONDS: f64 = 1e9;
 
@@ -23,6 +23,7 @@ pub struct Block {
     pub requests: Requests,
     pub findings: Findings,
     pub gaps_ms: Vec<f64>,
+    pub signs: Signs,
 }
 
 #[derive(Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -66,9 +67,9 @@ impl Block {
         let mut findings = Findings::default();
         let requests = Requests::of(requests, "", &mut findings);
         let starts = requests.column(Col::StartS).iter().copied().fold(Span::EMPTY, Span::with);
-        let day = (starts.0 > EPOCH_SECONDS).then(|| (starts.0 / SECONDS_A_DAY).floor());
-        let group = Group { count: requests.runs.len(), starts, ..Group::new(None, day) };
-        Self { groups: vec![(Key { settings: Vec::new(), day: Key::UNDATED }, group)], requests, findings, gaps_ms }
+        let group = Group { count: requests.runs.len(), starts, ..Group::new(None, None) };
+        let groups = vec![(Key { settings: Vec::new(), day: Key::UNDATED }, group)];
+        Self { groups, requests, findings, gaps_ms, ..Self::default() }
     }
 
     pub fn of_frame(frame: &Frame, settings: &Settings, rules: &Rules) -> Self {
@@ -96,16 +97,21 @@ impl Block {
 
         let moments = match date {
             Some((_, at)) => columns.moments(at),
-            None => requests.column(Col::StartS).iter().map(|&start| of_epoch(start)).collect(),
+            None => requests
+                .column(Col::StartS)
+                .iter()
+                .map(|&start| (day_of(start, rules.style).unwrap_or(f64::NAN), start))
+                .collect(),
         };
         let settings: Vec<usize> = (0..uses.len()).filter(|&at| uses[at] == Use::Setting).collect();
         let groups = group(frame, &settings, &moments, &mut requests);
-        Self { groups, requests, findings: columns.findings, gaps_ms: Vec::new() }
+        Self { groups, requests, findings: columns.findings, ..Self::default() }
     }
 }
 
-fn of_epoch(seconds: f64) -> (f64, f64) {
-    (if seconds > EPOCH_SECONDS { (seconds / SECONDS_A_DAY).floor() } else { f64::NAN }, seconds)
+/// The day of a start that is counted from 1970.
+pub(super) fn day_of(start: f64, style: Style) -> Option<f64> {
+    (start > EPOCH_SECONDS).then(|| values::day_of(start, style.zone))
 }
 
 struct Columns<'a> {
@@ -148,10 +154,8 @@ impl Columns<'_> {
                         .map_err(|problem| (!cell.is_numeric()).then(|| self.refuse(row, at, Col::Date, problem)))
                         .ok()
                 });
-                last = (
-                    cell,
-                    moment.map_or((f64::NAN, f64::NAN), |moment| (moment.days(), moment.instant.unwrap_or(f64::NAN))),
-                );
+                let both = |moment: Moment| (moment.days_in(self.style.zone), moment.instant.unwrap_or(f64::NAN));
+                last = (cell, moment.map_or((f64::NAN, f64::NAN), both));
             }
             last.1
         };
@@ -161,7 +165,7 @@ impl Columns<'_> {
     #[cold]
     fn refuse(&mut self, row: Row, at: usize, col: Col, problem: Problem) {
         let name = self.frame.names[at].path();
-        if col == Col::StartS && problem != Problem::NoUnit && !row.cell(at).is_numeric() {
+        if col == Col::StartS && ![Problem::NoUnit, CLOCK_CHANGE].contains(&problem) && !row.cell(at).is_numeric() {
             // A bad date has its own finding.
         } else if col == Col::StartS && problem == Problem::NoUnit {
             let message = || {
@@ -195,7 +199,7 @@ fn moment(cell: Content, style: Style) -> Result<Moment, Problem> {
 fn start(cell: Content, scale: Option<f64>, style: Style) -> Result<Option<f64>, Problem> {
     match scale.and_then(|scale| Some(cell.number(style)? * scale)) {
         Some(seconds) => Ok(Some(seconds)),
-        None => moment(cell, style).map(|moment| moment.instant),
+        None => moment(cell, style).and_then(|moment| moment.instant_in(style.zone)),
     }
 }
 

@@ -43,6 +43,7 @@ pub struct Log {
     spool: Spool,
     findings: Findings,
     gaps_ms: Vec<f64>,
+    signs: aiperf::Signs,
 }
 
 /// Whether the items of a list are requests. It is asked about every list, so the first item must show a sign.
@@ -81,7 +82,7 @@ impl Log {
         Self { header: Some((frame.select(0, &Vec::from_iter(0..frame.names.len())), settings)), ..Self::default() }
     }
 
-    pub fn hold(&mut self, Block { groups, requests, findings, gaps_ms }: Block) {
+    pub fn hold(&mut self, Block { groups, requests, findings, gaps_ms, signs }: Block) {
         let mut place = |(key, group): (Key, Group)| {
             let at = *self.known.entry(key).or_insert(self.groups.len() as u32);
             match self.groups.get_mut(at as usize) {
@@ -94,6 +95,7 @@ impl Log {
         self.spool.push(requests);
         self.findings.extend(findings);
         self.gaps_ms.extend(gaps_ms);
+        self.signs.join(signs);
     }
 
     /// Emits its runs, each with what `top` says, and then their requests.
@@ -101,7 +103,7 @@ impl Log {
         reader.findings.extend(std::mem::take(&mut self.findings));
         match &self.header {
             Some((first, settings)) => explain(reader, first, settings, &top),
-            None => aiperf::describe_requests(reader, &mut top, &mut self.gaps_ms),
+            None => aiperf::describe_requests(reader, &mut top, &mut self.gaps_ms, self.signs),
         }
         if !is_one_run && self.header.is_some() {
             reader.format.get_or_insert(NAME);
@@ -119,10 +121,8 @@ impl Log {
                 Some(settings) => with_settings(reader, settings, &top),
                 None => top.clone(),
             };
-            record.set(
-                Col::Date,
-                record.number(Col::Date).filter(|_| is_one_run).or(group.day).or(record.number(Col::Date)),
-            );
+            let day = group.day.or(block::day_of(group.starts.0, reader.rules.style).filter(|_| self.header.is_none()));
+            record.set(Col::Date, record.number(Col::Date).filter(|_| is_one_run).or(day).or(record.number(Col::Date)));
             *run = reader.start_run(record, group.starts, group.count);
         }
 

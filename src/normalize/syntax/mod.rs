@@ -7,11 +7,13 @@ pub mod delimited;
 mod drawn;
 mod fault;
 mod grid;
+mod guidellm_console;
 pub mod json;
 mod json_value;
 pub mod markdown;
 mod monitor;
 mod tree;
+pub mod trtllm_console;
 mod xlsx;
 pub mod yaml;
 
