@@ -27,6 +27,7 @@ pub mod cli;
 #[cfg(feature = "cluster")]
 mod cluster;
 mod config;
+mod criteria;
 mod derive;
 mod engine;
 mod error;

@@ -11,6 +11,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::catalog::Catalog;
 use crate::config::{self, Scalar};
+use crate::criteria::{Accuracy, Caveats, Limit, Retraction, Slo};
 use crate::error::usage;
 use crate::store::{Location, Options};
 
@@ -36,6 +37,12 @@ pub struct Pipeline {
     pub(crate) sources: Vec<Source>,
     store: BTreeMap<String, BTreeMap<String, Scalar>>,
     pub(crate) frontier: Frontier,
+    pub(crate) caveats: Caveats,
+    #[serde(rename = "retract")]
+    pub(crate) retractions: Vec<Retraction>,
+    pub(crate) accuracy: Accuracy,
+    #[serde(rename = "slo")]
+    pub(crate) slos: Vec<Slo>,
     pub(crate) warehouse: Option<Warehouse>,
 }
 
@@ -128,6 +135,7 @@ pub enum Decimal {
 #[serde(deny_unknown_fields, default)]
 pub struct Frontier {
     pub max_age_days: Option<u32>,
+    pub max_ttft_ms: Option<Limit>,
     pub targets: Vec<f64>,
     pub percentile: Percentile,
 }
@@ -135,7 +143,7 @@ pub struct Frontier {
 impl Default for Frontier {
     fn default() -> Self {
         let targets = vec![10.0, 20.0, 30.0, 40.0, 50.0, 75.0, 100.0, 150.0, 200.0, 300.0];
-        Self { max_age_days: None, targets, percentile: Percentile::P50 }
+        Self { max_age_days: None, max_ttft_ms: None, targets, percentile: Percentile::P50 }
     }
 }
 
@@ -245,7 +253,7 @@ impl Pipeline {
         if targets.is_empty() || targets.iter().any(|target| !(target.is_finite() && *target > 0.0)) {
             return Err("frontier.targets must list speeds above 0, in tokens per second per user.".to_owned());
         }
-        Ok(())
+        Slo::check(&self.slos)
     }
 }
 

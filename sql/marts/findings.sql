@@ -65,6 +65,17 @@ found as (
         false
     from audit
     where mismatched > 0
+    {% for retraction in retractions %}
+
+    union all
+
+    select
+        'pipeline', 'pipeline', 'warning', 'unused_retraction', 'retract[{{ loop.index0 }}]', null, 1,
+        concat('no point fits `', {{ retraction.where | literal }}, '`, so nothing is retracted. Check it, case included'), false
+    from caveats
+    where code = 'retracted' and strpos(message, {{ retraction.reason | literal }}) > 0
+    having count(*) = 0
+    {% endfor %}
 )
 
 select * from found order by source, artifact, code, field

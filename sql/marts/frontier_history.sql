@@ -2,19 +2,13 @@
 -- scope: history
 -- runs: alongside
 -- linear: the joins are on a series' day and a point's key, and the window sorts the days.
-with days as (
-    select distinct series, day, true as is_new from timeline where is_measured and is_new
-    union all
-    select series, max(day), false from timeline where is_measured and not is_new group by series
-),
-
-fingerprints as (
+with fingerprints as (
     select series, day, bit_xor(key) as members from daily_frontiers group by series, day
 ),
 
 changes as (
     select days.series, days.day, cast(cast(days.day as int) as date) as date
-    from days
+    from measured_days as days
     left join fingerprints on fingerprints.series = days.series and fingerprints.day = days.day
     qualify is_new and days.day >= 0 and members is distinct from lag(members) over (partition by days.series order by days.day)
 ),
@@ -26,7 +20,7 @@ dated as (
 select
     dated.date, dated.month,
     cast(cast(nullif(timeline.day, -1) as int) as date) as measured_on,
-    point_id, series_id, framework_version, interactivity_tps, {{ (series + efficiency) | each }}
+    point_id, series_id, framework_version, interactivity_tps, {{ (series + efficiency + more_costs) | each }}
 from dated
 join daily_frontiers on daily_frontiers.series = dated.series and daily_frontiers.day = dated.day
 left join timeline on timeline.key = daily_frontiers.key

@@ -16,7 +16,7 @@ best as (
     qualify is_undominated(-latency_ms, total_tps_per_gpu) over (partition by series_id, metric)
 )
 
-select metric, latency_ms, best.point_id, series_id, {{ (lineage + dimensions + efficiency) | each }}
+select metric, latency_ms, best.point_id, series_id, {{ (lineage + dimensions + efficiency + more_costs) | each }}
 from best
 join current_points on current_points.point_id = best.point_id
 order by metric, series_id, latency_ms, best.point_id

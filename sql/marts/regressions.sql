@@ -1,27 +1,30 @@
 -- One row per current point and metric: its value against the same deployment and load on the
--- earlier days of `recent_days`. The interval is Student's 95% prediction interval on the logs.
+-- earlier days of `recent_days`, from its last step on. The interval is Student's 95% prediction interval on the logs.
 -- scope: workload
 -- runs: alongside
 -- needs: recent_days
 -- linear: a current point meets at most twenty days.
-{% set watched = ["output_tps", "total_tps", "total_tps_per_gpu", "ttft_mean_ms", "ttft_p50_ms", "ttft_p95_ms", "ttft_p99_ms", "tpot_mean_ms", "tpot_p50_ms", "tpot_p95_ms", "tpot_p99_ms", "e2e_p50_ms", "e2e_p99_ms"] %}
+{% from "verdict.jinja" import verdict %}
 with wanted as (
     select hash_key(point_id) as key, hash_key(current_points.deployment_id, concurrency, request_rate, earlier_day) as rung
     from current_points
     join recent_days on recent_days.deployment_id = current_points.deployment_id and current_day = date
+    left join last_steps on last_steps.rung = hash_key(current_points.deployment_id, concurrency, request_rate)
+    where last_steps.since is null or earlier_day >= last_steps.since or date <= last_steps.since
 ),
 
 -- A day counts once, however many points it has.
 earlier as (
-    select key, {{ watched | each("avg(ln(nullif($, 0))) as log_$") }}
+    select key, {{ watched | each("avg(ln(nullif($, 0))) as log_$") }}, avg(isl_mean) as isl_mean, avg(osl_mean) as osl_mean
     from wanted
     join points on hash_key(deployment_id, concurrency, request_rate, date) = rung
-    where month in (select month from regression_months) and coalesce(rounds_used, 1) > 0
+    where month in (select month from regression_months) and coalesce(rounds_used, 1) > 0 and not blocked
     group by key, date
 ),
 
 noise as (
-    select key, {{ watched | each("count(log_$) as n_$, avg(log_$) as mean_$, stddev_samp(log_$) as deviation_$") }}
+    select key, {{ watched | each("count(log_$) as n_$, avg(log_$) as mean_$, stddev_samp(log_$) as deviation_$") }},
+        median(isl_mean) as usual_isl, median(osl_mean) as usual_osl
     from earlier
     group by key
 ),
@@ -29,6 +32,8 @@ noise as (
 figures as (
     select
         point_id,
+        requests_failed > 0 or blocked
+            or {{ ["isl", "osl"] | each("abs($_mean - usual_$) > usual_$ * " ~ limits.pair_length_pct ~ " / 100", " or ") }} as is_withheld,
         unnest([{{ watched | each("'$'") }}]) as metric, unnest([{{ watched | each }}]) as value, unnest([{{ watched | each("n_$") }}]) as days,
         unnest([{{ watched | each("mean_$") }}]) as mean, unnest([{{ watched | each("deviation_$") }}]) as deviation
     from noise
@@ -43,7 +48,6 @@ quantiles as (
 intervals as (
     select
         figures.*,
-        metric in ({{ lower_is_better | each("'$'") }}) as is_better_lower,
         exp(mean) as baseline_value,
         100 * deviation as noise_pct,
         (value / exp(mean) - 1) * 100 as change_pct,
@@ -57,12 +61,6 @@ intervals as (
 select
     {{ (lineage + dimensions) | each }}, series_id, deployment_id, intervals.point_id, metric, value, baseline_value,
     days, noise_pct, change_pct, ci_low_pct, ci_high_pct,
-    case
-        when requests_failed > 0 then 'withheld'
-        when ci_low_pct > 0 and change_pct >= {{ threshold }} then case when is_better_lower then 'worse' else 'better' end
-        when ci_high_pct < 0 and change_pct <= -{{ threshold }} then case when is_better_lower then 'better' else 'worse' end
-        when ci_low_pct >= -{{ threshold }} and ci_high_pct <= {{ threshold }} then 'same'
-        else 'inconclusive'
-    end as verdict
+    case when is_withheld then 'withheld' else {{ verdict(threshold, lower_is_better) }} end as verdict
 from intervals
 left join current_points on current_points.point_id = intervals.point_id

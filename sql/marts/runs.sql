@@ -5,7 +5,9 @@ with placed as (
     select
         run_figures.*,
         coalesce(round_points.point_key, case when makes_a_point then hash_key(run_figures.run_key) end) as point_key,
-        coalesce(round_points.is_valid, run_figures.is_valid and makes_a_point) as counts
+        coalesce(round_points.is_valid, run_figures.is_valid and makes_a_point) as counts,
+        -- A copy is of its point's series, though it may say less.
+        coalesce(round_points.point_series, case when makes_a_point then run_figures.series_key end) as point_series
     from run_figures
     left join round_points on round_points.run_key = coalesce(original_key, run_figures.run_key)
     where not is_merged
@@ -15,6 +17,7 @@ select
     *,
     hex_id(run_key) as run_id,
     hex_id(point_key) as point_id,
+    hex_id(point_series) as series_id,
     hex_id(nullif(original_key, run_key)) as copy_of,
     counts and coalesce(original_key = run_key, true) as used
 from placed

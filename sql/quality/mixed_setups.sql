@@ -7,7 +7,7 @@ select
     min(coalesce(setup, '')) as one,
     max(coalesce(setup, '')) as another
 from current_points
-where framework is null and model is not null and hardware is not null
+where framework is null and model is not null and hardware is not null and blocked is not true
     and interactivity_tps > 0 and coalesce(total_tps_per_gpu, output_tps_per_gpu) > 0
 group by series_id, hardware
 -- A bare number in a path is a load or a repeat, not an engine.

@@ -31,7 +31,7 @@ judged as (
             'tokens_disagree', abs((input_tokens + output_tokens) / duration_s - total_tps) > 0.001 * total_tps,
             'fewer_gpus_than_tp', num_gpus < tp,
             'output_over_total', output_tps > 1.001 * total_tps,
-            'odd_tpot', coalesce(tpot_p50_ms, tpot_mean_ms) not between 0.25 and 5000,
+            'odd_tpot', coalesce(tpot_p50_ms, tpot_mean_ms, 1000 / reported_interactivity_tps) not between {{ limits.fastest_tpot_ms }} and {{ limits.slowest_tpot_ms }},
             'odd_input', isl_mean not between 0.4 * isl and 1.5 * isl + 100,
             'odd_output', is_valid and osl_mean not between 0.4 * osl and 1.5 * osl + 100
         ) as broken
@@ -41,7 +41,7 @@ judged as (
 tallies as (
     select source, artifact, month, broken, min(location) as location, count(*) as count
     from judged
-    where broken <> ''
+    where broken is not null
     group by source, artifact, month, broken
 ),
 
@@ -57,7 +57,7 @@ rules (rule, severity, code, field, message) as (
         ('no_power', 'warning', 'no_power', 'hardware',
             'the catalog has no power figure for the hardware, so nothing per megawatt. Add kw_per_gpu or tdp_w in a catalog file'),
         ('no_price', 'info', 'no_price', 'hardware',
-            'the catalog has no price for the hardware on the date asked for, so no cost. Add prices in a catalog file'),
+            'the catalog has no owned price for the hardware on the date asked for, so no owned cost or rank. Add prices in a catalog file'),
         ('no_interactivity', 'warning', 'no_interactivity', 'tpot_{{ frontier.percentile }}_ms',
             'no {{ percentile }}TPOT, so no interactivity and no frontier. Have the harness report it, or map it with fields'),
         ('no_total', 'warning', 'no_total_throughput', 'total_tps',
@@ -71,7 +71,7 @@ rules (rule, severity, code, field, message) as (
             'the GPU count is below the tensor parallelism, so the figures per GPU are too high if it is wrong. Check num_gpus and tp'),
         ('output_over_total', 'warning', 'implausible_value', 'total_tps',
             'the output throughput exceeds the total, which includes it. Check whether the two are swapped'),
-        ('odd_tpot', 'warning', 'implausible_value', 'tpot_p50_ms', 'TPOT is under 0.25 ms or over 5 s. Check its unit'),
+        ('odd_tpot', 'warning', 'implausible_value', 'tpot_p50_ms', 'TPOT is under {{ limits.fastest_tpot_ms }} ms or over {{ '%g' | format(limits.slowest_tpot_ms / 1000) }} s. Check its unit'),
         ('odd_input', 'warning', 'lengths_disagree', 'isl',
             'the real input length is far from the nominal one. Check the lengths in the path or the pipeline'),
         ('odd_output', 'warning', 'lengths_disagree', 'osl',
@@ -79,7 +79,7 @@ rules (rule, severity, code, field, message) as (
 )
 
 select source, artifact, month, severity, code, field, location, count, message
-from (select *, unnest(string_to_array(broken, ' ')) as broken_rule from tallies)
+from (select *, unnest(string_to_array(broken, ', ')) as broken_rule from tallies)
 join rules on rule = broken_rule
 
 union all
@@ -88,7 +88,7 @@ select
     source, artifact, month, 'warning', 'no_figure', 'output_tps', min(location), count(*),
     'no throughput or latency could be used, so there is no point. `inferlake inspect FILE` shows what became of each field'
 from run_figures
-where not makes_a_point and original_key is null
+where not makes_a_point and kind <> 'pooled' and original_key is null
 group by source, artifact, month
 
 union all

@@ -58,6 +58,11 @@ outcomes as (
         or c.requests_failed > 0 and coalesce(b.requests_failed, 0) = 0
         or c.rounds_used = 0 and coalesce(b.rounds_used, 1) > 0
     )
+
+    union all
+
+    -- A candidate must not pass by being beyond judging.
+    select distinct point_id, cause as metric, null as change_pct, cause as basis, true from differences where cause in ('blocked', 'lengths')
 )
 
 select

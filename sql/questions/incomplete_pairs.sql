@@ -1,10 +1,7 @@
--- One row per reason for which failed requests keep pairs from a verdict: they are withheld, or a side has no sound round.
+-- One row per cause that keeps pairs from a verdict: why they are withheld, or `no_figures` if a side has no sound round.
 -- scope: question
 with incomplete as (
-    select point_id, is_withheld
-    from differences
-    group by point_id, is_withheld
-    having is_withheld or count(baseline_value + candidate_value) = 0
+    select point_id, cause from differences group by point_id, cause having cause is not null or count(baseline_value + candidate_value) = 0
 )
 
-select is_withheld, count(*) as pairs from incomplete group by is_withheld
+select coalesce(cause, 'no_figures') as cause, count(*) as pairs from incomplete group by 1 order by 1

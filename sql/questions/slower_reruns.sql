@@ -7,7 +7,8 @@ with keyed as (
     select
         point_id, hardware, date, artifact, {{ rankings[tokens].per_gpu }} as tps_per_gpu,
         hash_key(series_id, {{ gpu_layout | each }}, concurrency, request_rate) as load
-    from current_points
+    from judged_points
+    where (obstacle is distinct from 'filter') and blocked is not true
 )
 
 select

@@ -39,6 +39,8 @@ pub struct Hardware {
     pub kw_per_gpu: Option<f64>,
     pub prices: Vec<Price>,
     pub source: Option<String>,
+    pub vendor: Option<String>,
+    pub generation: Option<String>,
 }
 
 /// Dollars per GPU-hour from one day on.
@@ -49,6 +51,29 @@ pub struct Price {
     pub from: NaiveDate,
     pub owned: Option<f64>,
     pub rented: Option<f64>,
+    pub on_demand: Option<f64>,
+    /// With the next three, the parts of an owned price.
+    pub purchase_usd: Option<f64>,
+    pub life_years: Option<f64>,
+    pub usd_per_kwh: Option<f64>,
+    pub other_usd_per_hour: Option<f64>,
+}
+
+impl Price {
+    fn fault(&self, has_power: bool) -> Option<&'static str> {
+        let parts = [self.purchase_usd, self.life_years, self.usd_per_kwh];
+        if parts.iter().all(Option::is_none) && self.other_usd_per_hour.is_none() {
+            None
+        } else if self.owned.is_some() {
+            Some("a price has both owned and its parts. Keep one")
+        } else if parts.contains(&None) {
+            Some("an owned price from its parts needs purchase_usd, life_years and usd_per_kwh. Add what is missing")
+        } else if [self.usd_per_kwh, self.other_usd_per_hour].iter().flatten().any(|cost| !(0.0..1e9).contains(cost)) {
+            Some("usd_per_kwh and other_usd_per_hour must be 0 or more")
+        } else {
+            (!has_power).then_some("an owned price from its parts needs the part's power. Add kw_per_gpu or tdp_w")
+        }
+    }
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -66,7 +91,10 @@ impl Catalog {
     pub fn load(path: &std::path::Path) -> Result<Self> {
         let (mut catalog, own) = (Self::built_in(), config::read::<Self>(path)?);
         for (id, part) in own.hardware {
-            let prices = part.prices.iter().flat_map(|price| [price.owned, price.rented]);
+            let prices = part
+                .prices
+                .iter()
+                .flat_map(|price| [price.owned, price.rented, price.on_demand, price.purchase_usd, price.life_years]);
             if [part.tdp_w, part.kw_per_gpu]
                 .into_iter()
                 .chain(prices)
@@ -85,6 +113,11 @@ impl Catalog {
                 ));
             }
             let known = catalog.hardware.keys().find(|known| hardware_key(known) == hardware_key(&id)).cloned();
+            let has_power = |part: &Hardware| part.tdp_w.or(part.kw_per_gpu).is_some();
+            let has_power = has_power(&part) || known.as_ref().is_some_and(|known| has_power(&catalog.hardware[known]));
+            if let Some(fault) = part.prices.iter().find_map(|price| price.fault(has_power)) {
+                return Err(usage!("{}: hardware.{id}: {fault}.", path.display()));
+            }
             catalog.overlay(known.unwrap_or_else(|| crate::text::slug(&id)), part);
         }
         own.model.into_iter().for_each(|(name, model)| catalog.overlay_model(name, model));
@@ -114,6 +147,8 @@ impl Catalog {
             part.source = own.source.or(Some("the pipeline's catalog".to_owned()));
         }
         part.aliases.extend(own.aliases);
+        part.vendor = own.vendor.or(part.vendor.take());
+        part.generation = own.generation.or(part.generation.take());
         part.tdp_w = own.tdp_w.or(part.tdp_w);
         part.kw_per_gpu = own.kw_per_gpu.or(part.kw_per_gpu);
         // A team's own prices replace the list prices, or a newer list price would silently win over them.

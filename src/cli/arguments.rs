@@ -56,11 +56,14 @@ impl Common {
     pub fn workspace(&self, snapshot: &Snapshot, parameters: &Parameters) -> Result<Workspace> {
         let progress = Progress::new(if self.verbose { Verbosity::Verbose } else { Verbosity::Quiet });
         let engine = Engine::new(&snapshot.lake.store, Budget::default(), &progress)?;
-        let mut workspace = engine.workspace(Scope::Question, parameters, crate::engine::cores());
-        for name in ["runs", "points", "current_points", "hardware", "findings"] {
-            let Some(table) = snapshot.commit.tables.get(name) else { continue };
-            // In a version that an earlier release wrote, the columns added since are NULL.
-            workspace.attach(name, &Table { columns: DECLARED[name].columns.clone(), ..table.clone() })?;
+        let mut workspace =
+            engine.workspace(Scope::Question, &parameters.clone().with("is_question", true), crate::engine::cores());
+        for name in ["runs", "points", "current_points", "hardware", "findings", "change_points", "goodput"] {
+            // A user's table may have taken the name. In a version of an earlier release, what was added since is NULL.
+            let (commit, declared) = (&snapshot.commit, &DECLARED[name]);
+            let table = commit.state.get(name).or(commit.tables.get(name));
+            let table = table.filter(|table| table.partitioned == declared.partitioned).cloned().unwrap_or_default();
+            workspace.attach(name, &Table { columns: declared.columns.clone(), ..table })?;
         }
         Ok(workspace)
     }
@@ -91,13 +94,8 @@ pub fn key_value(text: &str) -> Result<(String, String), String> {
     Ok((key.trim().to_owned(), value.trim().to_owned()))
 }
 
-/// A SQL predicate. To SQL a bare `2026-10-18` is a subtraction, with which `date > …` holds for every point.
 pub fn predicate(text: &str) -> Result<String, String> {
-    let unquoted = text.split('\'').step_by(2).flat_map(|part| part.split(|c: char| !c.is_ascii_digit() && c != '-'));
-    match unquoted.filter(|word| word.len() >= 8).find(|word| word.parse::<chrono::NaiveDate>().is_ok()) {
-        Some(date) => Err(format!("put the date in single quotes: '{date}'")),
-        None => Ok(text.to_owned()),
-    }
+    crate::engine::check_dates(text).map(|()| text.to_owned())
 }
 
 pub fn positive(text: &str) -> Result<f64, String> {

@@ -76,7 +76,7 @@ enum Command {
 #[derive(Clone, Copy)]
 enum Verdict {
     Fine = 0,
-    /// A regression, or a stale lake.
+    /// A regression, a stale lake, or a plan that nothing meets.
     Alarm = 3,
 }
 
@@ -100,11 +100,11 @@ impl Cli {
         match self.command {
             Command::Status(command) => return command.run(common).await,
             Command::Compare(command) => return command.run(common).await,
+            Command::Plan(command) => return command.run(common).await,
             Command::Run(command) => command.run(common).await,
             Command::Sql(command) => command.run(common).await,
             Command::Inspect(command) => command.run(common).await,
             Command::Explain(command) => command.run(common),
-            Command::Plan(command) => command.run(common).await,
             Command::Report(command) => command.run(common).await,
             Command::Load(command) => command.run(common).await,
             Command::Ddl(command) => command.run(common).await,

@@ -11,12 +11,13 @@ use arrow::datatypes::{DataType, Field, Float64Type, Schema, SchemaRef};
 use arrow::json::writer::JsonArray;
 use arrow::util::display::{ArrayFormatter, FormatOptions};
 use clap::ValueEnum;
-use comfy_table::{CellAlignment, Table, presets};
+use comfy_table::{CellAlignment, ColumnConstraint, ContentArrangement, Table, presets};
 
 use crate::engine::Rows;
 
 /// A table is laid out this many rows at a time, so that a large result streams.
 const PAGE_ROWS: usize = 2000;
+const NARROW: u16 = 120;
 const SIGNIFICANT_DIGITS: i32 = 4;
 /// Whole numbers that name something rather than count it.
 const UNGROUPED: [&str; 6] = ["isl", "osl", "version", "year", "round", "concurrency"];
@@ -38,6 +39,25 @@ pub fn print(text: impl Display) -> Result<()> {
 pub fn print_rows(rows: &Rows, format: Format) -> Result<()> {
     let mut printer = Printer::new(io::stdout(), format, rows.schema.clone());
     unless_closed(rows.batches.iter().try_for_each(|batch| printer.write(batch)).and_then(|()| printer.finish()))
+}
+
+/// A few rows as a table that fits a screen, by wrapping its longest texts.
+pub fn print_narrow(rows: &Rows, format: Format) -> Result<()> {
+    let (batch, fields) = (arrow::compute::concat_batches(&rows.schema, &rows.batches)?, rows.schema.fields());
+    let columns = batch.columns().iter().zip(fields).map(|(column, field)| readable(column, field.name(), format));
+    let columns = columns.collect::<Result<Vec<_>>>()?;
+    let cells = (0..batch.num_rows()).map(|row| columns.iter().map(|column| column[row].clone()).collect());
+    let mut table = table(&rows.schema, cells.collect(), format, true);
+    if format == Format::Table {
+        table.set_content_arrangement(ContentArrangement::Dynamic).set_width(NARROW);
+        for (column, field) in table.column_iter_mut().zip(fields) {
+            column.set_padding((0, 0));
+            if field.data_type().is_numeric() || field.name() == "point_id" {
+                column.set_constraint(ColumnConstraint::ContentWidth);
+            }
+        }
+    }
+    print(format_args!("{}\n", table.trim_fmt()))
 }
 
 /// A command goes on when nobody reads what it prints, since its exit status may still raise an alarm.
@@ -85,7 +105,11 @@ impl<W: Write> Printer<W> {
                 for _ in 0..batch.num_rows() {
                     page.push(columns.iter_mut().filter_map(Iterator::next).collect());
                     if page.len() == PAGE_ROWS {
-                        writeln!(output, "{}", table(schema, std::mem::take(page), *format, std::mem::take(is_first)))?;
+                        writeln!(
+                            output,
+                            "{}",
+                            table(schema, std::mem::take(page), *format, std::mem::take(is_first)).trim_fmt()
+                        )?;
                     }
                 }
             }
@@ -97,7 +121,7 @@ impl<W: Write> Printer<W> {
         let mut output = match self {
             Self::Pages { mut output, format, schema, page, is_first } => {
                 if is_first || !page.is_empty() {
-                    writeln!(output, "{}", table(&schema, page, format, is_first))?;
+                    writeln!(output, "{}", table(&schema, page, format, is_first).trim_fmt())?;
                 }
                 output
             }
@@ -117,7 +141,7 @@ impl<W: Write> Printer<W> {
     }
 }
 
-fn table(schema: &Schema, rows: Vec<Vec<String>>, format: Format, is_first: bool) -> String {
+fn table(schema: &Schema, rows: Vec<Vec<String>>, format: Format, is_first: bool) -> Table {
     let mut table = Table::new();
     table.load_preset(if format == Format::Markdown { presets::ASCII_MARKDOWN } else { presets::UTF8_HORIZONTAL_ONLY });
     if format == Format::Table {
@@ -146,7 +170,7 @@ fn table(schema: &Schema, rows: Vec<Vec<String>>, format: Format, is_first: bool
         });
         column.set_padding(if format == Format::Table { (0, 1) } else { (1, 1) });
     }
-    table.trim_fmt()
+    table
 }
 
 fn readable(column: &ArrayRef, name: &str, format: Format) -> Result<Vec<String>> {
@@ -167,7 +191,7 @@ fn readable(column: &ArrayRef, name: &str, format: Format) -> Result<Vec<String>
     Ok((0..column.len()).map(cell).collect())
 }
 
-fn rounded(number: f64) -> String {
+pub fn rounded(number: f64) -> String {
     let magnitude = number.abs().log10().floor();
     if !(-6.0..15.0).contains(&magnitude) {
         return if number == 0.0 { "0".to_owned() } else { format!("{number:.3e}") };

@@ -15,6 +15,7 @@ const WIDTH: usize = 120;
 pub fn explain(name: &str, parameters: &Parameters, user_sql: &UserSql) -> Result<String> {
     let name = name.to_lowercase();
     let (mut text, reads) = match (user_sql.tables.get(&name), of_runs().find(|model| model.name == name)) {
+        (Some(own), _) if own.is_csv() => (format!("-- The rows of {}\n", own.file.display()), Vec::new()),
         (Some(own), _) => {
             let parsed = query::parse(&own.sql).map_err(|error| usage!("{}: {error}", own.file.display()))?;
             (format!("-- {}\n{}\n", own.file.display(), own.sql.trim()), query::references(&query::statement(parsed))?)

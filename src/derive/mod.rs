@@ -11,6 +11,7 @@ mod plans;
 mod projection;
 mod query;
 mod rewrite;
+mod seed;
 mod user_sql;
 mod workspace;
 

@@ -31,6 +31,8 @@ pub enum Scope {
     Row,
     /// Some months, or those runs of a large one that could be copies or rounds of each other.
     Month,
+    /// Some deployments over some months, and over the month on either side of each.
+    Neighbours,
     /// Some series over some months, with their points that were current before.
     History,
     /// The last checkpoint, and the points that it names.

@@ -10,6 +10,7 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::models::{Model, template};
+use crate::criteria::Slo;
 use crate::pipeline::{Frontier, Pipeline};
 use crate::schema::base::Base;
 use crate::schema::{self, Col, DECLARED, Type};
@@ -71,6 +72,8 @@ impl Default for Parameters {
             .with("sources", [(); 0])
             .with("prices_as_of", ())
             .with("tokens", "total")
+            .with("is_question", false)
+            .judging_as(&Pipeline::default())
             .with("allow_failures", false)
             .with("one_candidate_each", false)
     }
@@ -84,6 +87,15 @@ impl Parameters {
             .with("frontier", &pipeline.frontier)
             .with("prices_as_of", pipeline.prices_as_of)
             .with("sources", sources.collect::<Vec<_>>())
+            .judging_as(pipeline)
+    }
+
+    fn judging_as(self, pipeline: &Pipeline) -> Self {
+        self.with("caveats", pipeline.caveats.raised())
+            .with("limits", pipeline.caveats.limits())
+            .with("retractions", &pipeline.retractions)
+            .with("floors", pipeline.accuracy.floors())
+            .with("slos", if pipeline.slos.is_empty() { Slo::built_in() } else { pipeline.slos.clone() })
     }
 
     pub fn with(mut self, name: &'static str, value: impl Serialize) -> Self {

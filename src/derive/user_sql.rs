@@ -1,4 +1,4 @@
-//! The user's own tables and checks: plain SQL over the published tables and each other.
+//! The user's own tables and checks: plain SQL over the published tables and each other, and CSV files.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -18,7 +18,14 @@ pub struct UserSql {
 #[derive(Clone, Debug)]
 pub struct Query {
     pub file: PathBuf,
+    /// The file's text.
     pub sql: String,
+}
+
+impl Query {
+    pub fn is_csv(&self) -> bool {
+        self.file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("csv"))
+    }
 }
 
 impl UserSql {
@@ -29,8 +36,8 @@ impl UserSql {
     fn load(folder: &Path) -> Result<Self> {
         let checks = folder.join("checks");
         let own = Self {
-            tables: queries(folder)?,
-            checks: if checks.is_dir() { queries(&checks)? } else { BTreeMap::new() },
+            tables: queries(folder, &[".sql", ".csv"])?,
+            checks: if checks.is_dir() { queries(&checks, &[".sql"])? } else { BTreeMap::new() },
         };
         for (name, Query { file, .. }) in &own.tables {
             if DECLARED.get(name).is_some_and(|table| !table.yields) {
@@ -57,18 +64,24 @@ impl UserSql {
     }
 }
 
-fn queries(folder: &Path) -> Result<BTreeMap<String, Query>> {
+fn queries(folder: &Path, endings: &[&str]) -> Result<BTreeMap<String, Query>> {
     let unreadable =
         |path: &Path, error| usage!("cannot read {}: {error}. Check the pipeline's `sql` folder.", path.display());
     let mut queries = BTreeMap::new();
     for entry in std::fs::read_dir(folder).map_err(|error| unreadable(folder, error))? {
         let file = entry.map_err(|error| unreadable(folder, error))?.path();
         let name = file.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
-        if let Some(name) = name.strip_suffix(".sql").filter(|name| !name.starts_with('.')) {
+        if let Some(name) =
+            endings.iter().find_map(|ending| name.strip_suffix(ending)).filter(|name| !name.starts_with('.'))
+        {
             let sql =
                 crate::text::decode(&std::fs::read(&file).map_err(|error| unreadable(&file, error))?).into_owned();
             if let Some(other) = queries.insert(name.to_owned(), Query { file: file.clone(), sql }) {
-                return Err(usage!("{} and {} differ only in case. Rename one.", other.file.display(), file.display()));
+                return Err(usage!(
+                    "{} and {} differ only in case or ending. Rename one.",
+                    other.file.display(),
+                    file.display()
+                ));
             }
         }
     }

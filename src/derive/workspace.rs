@@ -26,7 +26,7 @@ use super::models::{Kept, Model, Scope};
 use super::parameters::Parameters;
 use super::plans::{Held, HeldRows};
 use super::user_sql::{self, UserSql};
-use super::{query, rewrite};
+use super::{query, rewrite, seed};
 use crate::engine::{self, Rows};
 use crate::error::{describe, suggestion, usage};
 use crate::lake::{Scan, Table};
@@ -226,6 +226,11 @@ impl Workspace {
             None => usage!("{}: {}", query.file.display(), describe(&error)),
         };
         let run = async {
+            if query.is_csv() {
+                return Ok(seed::rows(&query.sql)
+                    .map_err(|error| anyhow!("{error}. Save it as CSV with a header."))?
+                    .stream());
+            }
             if self.running.iter().any(|running| running == name) {
                 bail!("tables refer to each other in a circle: {} → {name}", self.running.join(" → "));
             }

@@ -28,6 +28,8 @@ pub fn functions() -> Vec<ScalarUDF> {
         function("bits", None, DataType::Int64, |args| Ok(Arc::new(Int64Array::from(bits(args.iter())?)))),
         function("which", None, DataType::Utf8View, which),
         function("without_keys", None, DataType::Utf8View, without_keys),
+        function("values_of", None, DataType::Utf8View, values_of),
+        function("merged", Some(2), DataType::Utf8View, merged),
         function("slashed", Some(2), DataType::Utf8View, slashed),
         function("hex_id", Some(1), DataType::Utf8View, hex_id),
         function("printed_decimals", Some(1), DataType::Float64, |args| floats(args, |[value]| Some(decimals(value)))),
@@ -84,7 +86,7 @@ impl ScalarUDFImpl for Function {
     }
 
     fn invoke_with_args(&self, call: ScalarFunctionArgs) -> Result<ColumnarValue> {
-        let takes_names = ["which", "without_keys"].contains(&self.name);
+        let takes_names = ["which", "without_keys", "values_of"].contains(&self.name);
         let args = call.args.into_iter().map(|arg| {
             let is_name = takes_names && arg.data_type().is_string() && matches!(arg, ColumnarValue::Scalar(_));
             arg.into_array(if is_name { 1 } else { call.number_rows })
@@ -160,29 +162,56 @@ fn bits<'a>(conditions: impl Iterator<Item = &'a ArrayRef>) -> Result<Vec<i64>> 
     Ok(numbers)
 }
 
-/// `which('a', x > 1, 'b', y > 1)`: the names whose conditions hold, with spaces between them.
+/// `which('a', x > 1, 'b', y > 1)`: the names whose conditions hold, with commas between them. NULL if none does.
 fn which(args: &[ArrayRef]) -> Result<ArrayRef> {
     let names = names(args.iter().step_by(2))?;
     texts_of(&bits(args.iter().skip(1).step_by(2))?, |bits| {
         let holding = names.iter().enumerate().filter(|(bit, _)| bits >> bit & 1 == 1);
-        Some(holding.map(|(_, name)| name.as_str()).collect::<Vec<_>>().join(" "))
+        (bits != 0).then(|| holding.map(|(_, name)| name.as_str()).collect::<Vec<_>>().join(", "))
     })
 }
 
+/// The names in either of two lists that `which` made. NULL is an empty one.
+fn merged(args: &[ArrayRef]) -> Result<ArrayRef> {
+    let (left, right) = (cast(&args[0], &DataType::Utf8View)?, cast(&args[1], &DataType::Utf8View)?);
+    texts_of(&Vec::from_iter(left.as_string_view().iter().zip(right.as_string_view())), |(left, right)| {
+        let mut names: Vec<&str> = left.iter().flat_map(|list| list.split(", ")).collect();
+        let others: Vec<&str> =
+            right.iter().flat_map(|list| list.split(", ")).filter(|name| !names.contains(name)).collect();
+        names.extend(others);
+        (!names.is_empty()).then(|| names.join(", "))
+    })
+}
+
+type Object = serde_json::Map<String, serde_json::Value>;
+
 /// `without_keys(labels, 'build', 'git_commit')`: a JSON object less those keys, however they are spelt or nested.
 fn without_keys(args: &[ArrayRef]) -> Result<ArrayRef> {
+    by_keys(args, |text, named, others| match named.is_empty() {
+        true => Some(text.to_owned()),
+        false => (!others.is_empty()).then(|| serde_json::Value::Object(others).to_string()),
+    })
+}
+
+/// The values of those keys, with spaces between them.
+fn values_of(args: &[ArrayRef]) -> Result<ArrayRef> {
+    by_keys(args, |_, named, _| {
+        let values = named.values().map(|value| value.as_str().map_or_else(|| value.to_string(), str::to_owned));
+        (!named.is_empty()).then(|| values.collect::<Vec<_>>().join(" "))
+    })
+}
+
+/// `text` gets each object as written, its fields that the other arguments name, and the rest.
+fn by_keys(args: &[ArrayRef], text: fn(&str, Object, Object) -> Option<String>) -> Result<ArrayRef> {
     let (objects, names) = (cast(&args[0], &DataType::Utf8View)?, names(args[1..].iter())?);
     let is_named = |key: &str| names.contains(&words(key.rsplit('.').next().unwrap_or(key)).join("_"));
     if objects.null_count() == objects.len() {
         return Ok(objects);
     }
-    texts_of(&Vec::from_iter(objects.as_string_view()), |text| {
-        let mut object: serde_json::Map<_, _> = serde_json::from_str(text?).unwrap_or_default();
-        if !object.keys().any(|key| is_named(key)) {
-            return text.map(str::to_owned);
-        }
-        object.retain(|key, _| !is_named(key));
-        (!object.is_empty()).then(|| serde_json::Value::Object(object).to_string())
+    texts_of(&Vec::from_iter(objects.as_string_view()), |written| {
+        let object: Object = serde_json::from_str(written?).unwrap_or_default();
+        let (named, others) = object.into_iter().partition(|(key, _)| is_named(key));
+        text(written?, named, others)
     })
 }
 

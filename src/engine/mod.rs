@@ -6,8 +6,10 @@ mod functions;
 mod lookup;
 mod percentiles;
 mod pool;
+mod predicate;
 mod rows;
 mod spilled;
+mod steps;
 mod windows;
 
 use std::sync::Arc;
@@ -23,6 +25,7 @@ use crate::budget::Budget;
 
 pub use functions::{functions, hash_key, row_hashes};
 pub use percentiles::percentiles;
+pub use predicate::{check_dates, check_predicate};
 pub use rows::{Rows, with_shared_nulls};
 pub use windows::windows;
 

@@ -100,11 +100,22 @@ impl<'a> Decider<'a> {
                     .all(|family| model.as_ref().is_none_or(|model| model.contains(family.as_str())))
         };
         [Col::Precision, Col::SpecDecoding].into_iter().for_each(|col| self.pick(col, is_about_model));
+        self.name_the_speculation(is_about_model);
         for col in [Col::Serving, Col::Isl, Col::Osl, Col::RequestsTotal, Col::Concurrency, Col::RequestRate] {
             // The deepest of several fitting names is as good as any.
             self.pick_by(col, |_| true, |a, b| a == b);
         }
         self.pick_by(Col::Command, |_| true, |_, _| true);
+    }
+
+    /// Accepted drafts show that a run speculated, and only another voice says how.
+    fn name_the_speculation(&mut self, is_heard: impl Fn(&Voice) -> bool) {
+        let is_method =
+            |(at, said): &Said| is_heard(&self.voices[*at]) && !["on", "off"].contains(&said.value.as_str());
+        let method = self.said(Col::SpecDecoding).find(is_method);
+        if let Some(method) = method.filter(|_| self.value(Col::SpecDecoding) == Some("on")) {
+            self.chosen.insert(Col::SpecDecoding, method);
+        }
     }
 
     pub fn value(&self, col: Col) -> Option<&'a str> {

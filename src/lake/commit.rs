@@ -82,6 +82,9 @@ pub struct Coverage {
     pub with_cost: u64,
     /// Those whose GPU count rests on a name alone.
     pub counted_by_name: u64,
+    /// Those that a caveat keeps off every frontier.
+    #[serde(default)]
+    pub blocked: u64,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

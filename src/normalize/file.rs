@@ -101,7 +101,7 @@ fn account_for(
             });
         }
     }
-    if !is_result && reader.format.is_none() && !is_settings && !describe::is_prose(path, &text) {
+    if !is_result && reader.format.is_none() && !describe::is_prose(path, &text) {
         power_log::warn_if_unread(reader, &text, root, !accounts.is_empty());
     }
     if let Some(account) = accounts.first().filter(|_| reader.format.is_none()) {

@@ -57,7 +57,7 @@ static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
             | (?:job|build)-?[0-9]+ | run-?[0-9]{5,} | rerun | retry
             | (?:jan(?:uary)? | feb(?:ruary)? | mar(?:ch)? | apr(?:il)? | may | june? | july? | august | sept(?:ember)?
                | oct(?:ober)? | nov(?:ember)? | december) (?:-?20[2-9][0-9])? )
-      | (?<load> (?:max-)?(?:concurrency|conc|c|users|request-rate|req-rate|rate|qps|rps|stage)-?[0-9.]+ | [0-9.]+(?:c|-?users|-?qps|-?rps) )
+      | (?<load> (?:parallel|rate)-[0-9.]+-number-[0-9]+ | (?:max-)?(?:concurrency|conc|c|users|request-rate|req-rate|rate|qps|rps|stage)-?[0-9.]+ | [0-9.]+(?:c|-?users|-?qps|-?rps) )
       | (?:run|rep|repeat|round|trial|iter|iteration|attempt)-?(?<round>[0-9]{1,4}) | r-?(?<short_round>[0-9]{1,2})
       | (?<name>tp|pp|dp|ep|bs|gpus?)-?(?<number>[0-9]+)
       | (?<count>[0-9]+)(?<unit>-?gpus?)?

@@ -14,7 +14,7 @@ use crate::catalog::Catalog;
 use crate::derive::{self, Engine, Parameters, UserSql};
 use crate::error::usage;
 use crate::lake::{Commit, DataFile, FORMAT_VERSION, Inputs, Lake, LastRun, Tables};
-use crate::pipeline::Pipeline;
+use crate::pipeline::{Frontier, Pipeline};
 use crate::publish::{self, Writer};
 use crate::schema::base::Base;
 use crate::schema::manifest::{self, Entry};
@@ -65,7 +65,7 @@ impl Settings {
         let Self { catalog, parameters, user_sql } = self;
         // The targets only matter to a lake-wide table.
         let formulas =
-            parameters.clone().with("frontier", (pipeline.frontier.max_age_days, pipeline.frontier.percentile));
+            parameters.clone().with("frontier", Frontier { targets: Vec::new(), ..pipeline.frontier.clone() });
         Inputs {
             listing,
             formulas: digest(format!("{VERSION} {READERS} {} {catalog:?} {formulas:?}", derive::fingerprint())),

@@ -9,10 +9,13 @@ use crate::lake::{Commit, Coverage, Lake};
 use crate::text::{counted, grouped};
 
 /// The tables whose sizes the summary names, when they have rows.
-const SHOWN: [(&str, &str); 7] = [
+const SHOWN: [(&str, &str); 10] = [
     ("runs", "runs"),
     ("points", "points"),
     ("frontier", "on the frontier"),
+    ("caveats", "caveats"),
+    ("evaluations", "evaluations"),
+    ("change_points", "change points"),
     ("comparisons", "comparisons"),
     ("predictions", "predictions"),
     ("probes", "probes"),
@@ -100,7 +103,7 @@ impl Summary {
 
     /// How far the points get, and what was passed over. Each line starts with a line end.
     pub(crate) fn coverage_lines(&self) -> String {
-        let Coverage { points, with_figure, per_gpu, with_cost, counted_by_name } = self.coverage;
+        let Coverage { points, with_figure, per_gpu, with_cost, counted_by_name, blocked } = self.coverage;
         let [with_figure, per_gpu, with_cost] = [with_figure, per_gpu, with_cost].map(grouped);
         let more = self.unread - self.unread_examples.len() as u64;
         let more = if more > 0 { format!(" and {} more", grouped(more)) } else { String::new() };
@@ -118,6 +121,7 @@ impl Summary {
                     counted(counted_by_name, "GPU count") + if counted_by_name == 1 { " rests" } else { " rest" }
                 ),
             ),
+            (blocked, format!("blocked    {} on no frontier; the table caveats says why", counted(blocked, "point"))),
             (self.unread, format!("not read   skipped, but like results: {}{more}", self.unread_examples.join(", "))),
         ];
         lines.iter().filter(|(count, _)| *count > 0).map(|(_, line)| format!("\n  {line}")).collect()

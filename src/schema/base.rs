@@ -13,12 +13,21 @@ pub enum Base {
     /// Figures that an artifact derived itself, for the audit.
     Claims,
     Probes,
+    Evaluations,
     Findings,
 }
 
 impl Base {
-    pub const ALL: [Base; 7] =
-        [Self::Runs, Self::Requests, Self::Power, Self::Predictions, Self::Claims, Self::Probes, Self::Findings];
+    pub const ALL: [Base; 8] = [
+        Self::Runs,
+        Self::Requests,
+        Self::Power,
+        Self::Predictions,
+        Self::Claims,
+        Self::Probes,
+        Self::Evaluations,
+        Self::Findings,
+    ];
 
     pub fn kept() -> impl Iterator<Item = Base> {
         Self::ALL.into_iter().filter(|base| *base != Self::Requests)
@@ -33,6 +42,7 @@ impl Base {
             Self::Predictions => "raw_predictions",
             Self::Claims => "raw_claims",
             Self::Probes => "raw_probes",
+            Self::Evaluations => "raw_evaluations",
             Self::Findings => "raw_findings",
         }
     }
@@ -51,7 +61,7 @@ impl Base {
         let timings: Vec<Col> = Col::with_role(Role::Request).collect();
         let own: &[&[Col]] = match self {
             Self::Runs => &[
-                &[RunKey, Location, Format, Parent, Folder, Twin, Kind, FirstVariant, Extra, Command, Round],
+                &[RunKey, Location, Format, Parent, Folder, Twin, Kind, FirstVariant, Extra, Command, Round, StampedAt],
                 &dimensions,
                 &results,
             ],
@@ -64,6 +74,9 @@ impl Base {
                 &[&[Location, Parent, Figure, Method, Level, Predictor, Metric, Topology, Value], &dimensions]
             }
             Self::Probes => &[&[Location, Variant, Suite, Name, Passed, InputTokens, TtftMs, E2eMs]],
+            Self::Evaluations => {
+                &[&[Location, Task, Metric, Shots, Samples, Score, Stderr, StampedAt, Extra], &dimensions]
+            }
             Self::Findings => &[&[Location, Count, Severity, Code, Field, Message]],
         };
         [&[ArtifactKey, Source, Artifact], &own.concat()[..]].concat()

@@ -22,6 +22,7 @@ mod samples;
 mod saved_files;
 mod shapes;
 mod sql_command;
+mod steps;
 mod stores;
 mod support;
 mod warehouse;

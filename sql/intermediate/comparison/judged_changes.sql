@@ -2,6 +2,7 @@
 -- scope: month, workload, question
 -- kept: view
 -- linear: a change has one candidate.
+{% from "verdict.jinja" import verdict %}
 with errors as (
     select *, baseline_variance / baseline_n as b, candidate_variance / candidate_n as c from differences
 ),
@@ -20,7 +21,6 @@ margins as (
 intervals as (
     select
         *,
-        metric in ({{ lower_is_better | each("'$'") }}) as is_better_lower,
         case when not is_withheld then change end as change_pct,
         (exp(shift - margin) - 1) * 100 as ci_low_pct,
         (exp(case when shift + margin > 100 then 100 else shift + margin end) - 1) * 100 as ci_high_pct
@@ -29,14 +29,15 @@ intervals as (
 
 select
     {{ (lineage + dimensions) | each }},
-    intervals.point_id, baseline_point_id, metric, baseline, candidate, baseline_value, candidate_value,
+    series_id, intervals.point_id, baseline_point_id, metric, baseline, candidate, baseline_value, candidate_value,
     change_pct, ci_low_pct, ci_high_pct, nullif(differs_in, '') as differs_in,
-    case
-        when is_withheld then 'withheld'
-        when ci_low_pct > 0 and change_pct >= {{ threshold }} then case when is_better_lower then 'worse' else 'better' end
-        when ci_high_pct < 0 and change_pct <= -{{ threshold }} then case when is_better_lower then 'better' else 'worse' end
-        when ci_low_pct >= -{{ threshold }} and ci_high_pct <= {{ threshold }} then 'same'
-        else 'inconclusive'
-    end as verdict
+    intervals.caveats,
+    case cause
+        when 'blocked' then 'a caveat blocks the candidate'
+        when 'blocked_baseline' then 'a caveat blocks the baseline'
+        when 'failures' then 'requests failed'
+        when 'lengths' then 'the real lengths differ by over {{ "%g" | format(limits.pair_length_pct) }}%'
+    end as reason,
+    case when is_withheld then 'withheld' else {{ verdict(threshold, lower_is_better) }} end as verdict
 from intervals
 left join (select * from sides where not is_baseline) as candidates on candidates.point_id = intervals.point_id

@@ -8,7 +8,8 @@ with chosen as (
 )
 
 select
-    point_id, source, artifact, requests_failed, rounds_used, {{ (dimensions + compared_metrics) | each }},
+    point_id, series_id, source, artifact, requests_failed, rounds_used, isl_mean, osl_mean, caveats, blocked,
+    {{ (dimensions + compared_metrics) | each }},
     variant as name,
     variant = baseline as is_baseline,
     hash_key(source, case when is_named then hardware else artifact end, model, workload, concurrency, request_rate) as family

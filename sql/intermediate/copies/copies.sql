@@ -27,7 +27,8 @@ consistent as (
     group by original
     having count(*) > 1 and bool_or(place = original)
         and count(*) filter (where not is_restated) = count(distinct case when not is_restated then artifact_key end)
-        and {{ stated_dimensions | but(own_names) | each("coalesce(min($) = max($), true)", " and ") }}
+        and coalesce(max(request_rate) - min(request_rate) < 0.00501, true)
+        and {{ stated_dimensions | but(own_names + ["request_rate"]) | each("coalesce(min($) = max($), true)", " and ") }}
         and {{ stated_dimensions | select("in", own_names) | each("coalesce(min($) filter (where not is_restated) = max($) filter (where not is_restated), true)", " and ") }}
 )
 

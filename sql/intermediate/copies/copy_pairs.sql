@@ -28,7 +28,9 @@ with compatible as (
         )
         -- One harness gives one run one time.
         and coalesce(a.format <> b.format or a.ended_at = b.ended_at, true)
-        and {{ (stated_dimensions + ["base_model"]) | but(own_names) | each("coalesce(a.$ = b.$, true)", " and ") }}
+        -- A console prints a rate with two decimals.
+        and coalesce(abs(a.request_rate - b.request_rate) < 0.00501, true)
+        and {{ (stated_dimensions + ["base_model"]) | but(own_names + ["request_rate"]) | each("coalesce(a.$ = b.$, true)", " and ") }}
         and (a.distance <> b.distance or {{ stated_dimensions | select("in", own_names) | each("coalesce(a.$ = b.$, true)", " and ") }})
 ),
 

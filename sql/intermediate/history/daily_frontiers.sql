@@ -1,17 +1,10 @@
 -- One row per series, day on which it was measured, and point that was on its frontier that day.
 -- scope: history
 -- linear: the window forgets a point once it is beaten by one that lasts as long.
-with entrants as (
-    select
-        *,
-        least(replaced_on, case when day >= 0 then day + 1 + {{ frontier.max_age_days | literal }} end) as gone_on
+with with_days as (
+    select key, series, undominated_days(interactivity_tps, total_tps_per_gpu, day, gone_on) over (partition by series) as days
     from lifetimes
     where is_measured
-),
-
-with_days as (
-    select key, series, undominated_days(interactivity_tps, total_tps_per_gpu, day, gone_on) over (partition by series) as days
-    from entrants
 )
 
 select key, series, unnest(days) as day from with_days

@@ -10,7 +10,8 @@ with metered as (
 
 select
     run_key, artifact_key, is_merged, is_valid, is_void, kind, divisor, source, artifact, location, folder, first_variant,
-    round, rounds, rounds_used, checkpoint, publisher, command, offline, {{ (dimensions + origins + counts) | each }},
+    round, rounds, rounds_used, checkpoint, publisher, command, offline, series_key, moment,
+    {{ (dimensions + origins + counts) | each }},
     {{ figures | each("case when is_valid then $ end as $") }},
     watts as measured_w_per_gpu,
     watts / nullif(total_tps_per_gpu, 0) as measured_joules_per_token,

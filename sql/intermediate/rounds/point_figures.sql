@@ -3,7 +3,8 @@
 -- kept: view
 select
     hash_key(run_key) as point_key,
-    source, artifact, first_variant, offline, {{ (dimensions + origins + counts + figures + energy) | each }},
+    source, artifact, first_variant, offline, series_key, moment, {{ (dimensions + origins + counts + figures + energy) | each }},
+    cast(null as double) as throughput_spread, cast(null as double) as ttft_spread,
     coalesce(rounds, case when kind = 'single' then 1 end) as rounds,
     case when not is_valid then 0 when kind = 'single' then 1 else coalesce(rounds_used, rounds) end as rounds_used
 from measurements

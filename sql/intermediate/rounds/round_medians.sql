@@ -3,7 +3,7 @@
 -- needs: round_points
 -- linear: a round has one point.
 {% set spellings, tokens = ["artifact", "first_variant", "model_raw", "hardware_raw"] + origins, ["input_tokens", "output_tokens"] %}
-{% set keys = ["source", "offline"] + dimensions | but(spellings) %}
+{% set keys = ["source", "offline", "series_key"] + dimensions | but(spellings) %}
 select
     point_key,
     {{ keys | each }},
@@ -11,6 +11,9 @@ select
     {{ counts | each("sum($) as $") }},
     {{ tokens | each("cast(round(median(cast($ as double))) as bigint) as $") }},
     {{ (figures + energy) | but(tokens) | each("median($) as $") }},
+    max(moment) as moment,
+    max(coalesce(output_tps, total_tps, total_tps_per_gpu)) / nullif(min(coalesce(output_tps, total_tps, total_tps_per_gpu)), 0) as throughput_spread,
+    max(coalesce(ttft_p50_ms, ttft_mean_ms)) / min(coalesce(ttft_p50_ms, ttft_mean_ms)) as ttft_spread,
     count(*) as rounds,
     count(*) filter (where measurements.is_valid) as rounds_used
 from measurements

@@ -16,7 +16,7 @@ with differing as (
 
 served as (
     select
-        run_key, kind, is_valid, isl_mean, osl_mean, lengths_differ,
+        run_key, series_key, kind, is_valid, isl_mean, osl_mean, lengths_differ,
         hash_key(rounds.identity, artifact_key, round) as round_key,
         case
             when checkpoints_differ or publishers_differ or commands_differ
@@ -34,6 +34,7 @@ repeated as (
 
 select
     run_key,
+    series_key as point_series,
     is_valid,
     case
         when kind <> 'round' or repeated.number is not null then hash_key(run_key)

@@ -8,8 +8,19 @@ with pooled as (
         count(succeeded) as requests_total,
         count(*) filter (where succeeded) as requests_completed,
         {{ ["input", "output"] | each("sum($_tokens) filter (where succeeded) as $_tokens") }},
+        sum(cached_tokens) filter (where succeeded) as cached_tokens,
         {{ ["input", "output"] | each("min($_tokens) filter (where succeeded) as shortest_$") }},
         {{ ["input", "output"] | each("max($_tokens) filter (where succeeded) as longest_$") }},
+        max(start_s + e2e_ms / 1000) as span_s,
+        -- A bound is within the limit, whatever a change of unit left of it. A reply of one token has no TPOT to miss.
+        {% for slo in slos %}
+        count(*) filter (
+            where succeeded
+            {% if slo.ttft_ms is not none %}and ttft_ms <= {{ slo.ttft_ms }} * (1 + 1e-12){% endif %}
+            {% if slo.tpot_ms is not none %}and (tpot_ms <= {{ slo.tpot_ms }} * (1 + 1e-12) or output_tokens <= 1){% endif %}
+            {% if slo.e2e_ms is not none %}and e2e_ms <= {{ slo.e2e_ms }} * (1 + 1e-12){% endif %}
+        ) as good_{{ loop.index }},
+        {% endfor %}
         {{ timings | each("avg($_ms) filter (where succeeded) as $_mean_ms") }},
         {{ timings | each("percentiles($_ms) filter (where succeeded) as $s") }}
     from requests
@@ -29,6 +40,16 @@ judged as (
 
 select
     run_id, requests_total, requests_completed, input_tokens, output_tokens,
+    100.0 * cached_tokens / nullif(input_tokens, 0) as cache_hit_pct,
+    span_s,
+    -- A timing that no request has was not measured, which is not to miss its limit.
+    {% for slo in slos %}
+    case when requests_completed = 0 or true
+        {% if slo.ttft_ms is not none %}and ttft_mean_ms is not null{% endif %}
+        {% if slo.tpot_ms is not none %}and (tpot_mean_ms is not null or longest_output <= 1){% endif %}
+        {% if slo.e2e_ms is not none %}and e2e_mean_ms is not null{% endif %}
+    then good_{{ loop.index }} end as good_{{ loop.index }},
+    {% endfor %}
     -- A chat template adds a few tokens to what was asked for, which is a round number.
     case
         when not has_fixed_lengths then null

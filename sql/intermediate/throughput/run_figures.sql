@@ -75,21 +75,29 @@ with_input as (
             case when total_rate >= output_rate then total_rate - output_rate end
         ) as input_rate
     from totalled
+),
+
+named as (
+    select
+        *,
+        coalesce(
+            named_workload,
+            slashed(fixed_isl, fixed_osl),
+            case when named_workload is null and real_isl >= 1 and real_osl >= 1 then
+                slashed(power(2.0, round(log2(real_isl))), power(2.0, round(log2(real_osl))))
+            end
+        ) as workload_name
+    from with_input
 )
 
 select
+    hash_key({{ series | each | replace("workload", "workload_name") }}) + cast(coalesce(offline, false) as bigint) as series_key,
     run_key, artifact_key, original_key, is_merged, source, artifact, location, parent, folder, kind, first_variant, extra,
-    round, rounds, rounds_used, started_at, ended_at, divisor, is_void, checkpoint, publisher, command, base_model, hardware_basis,
+    round, rounds, rounds_used, started_at, ended_at, divisor, valid, is_void, checkpoint, publisher, command, base_model, hardware_basis,
     coalesce(offline, false) as offline,
     case when gpus is not null then gpu_count_basis end as gpu_count_basis,
     {{ dimensions | but(["workload", "isl", "osl", "serving", "num_gpus", "prefill_gpus", "decode_gpus"]) | each }},
-    coalesce(
-        named_workload,
-        slashed(fixed_isl, fixed_osl),
-        case when named_workload is null and real_isl >= 1 and real_osl >= 1 then
-            slashed(power(2.0, round(log2(real_isl))), power(2.0, round(log2(real_osl))))
-        end
-    ) as workload,
+    workload_name as workload,
     coalesce(isl, case when named_workload is null then fixed_isl end) as isl,
     coalesce(osl, case when named_workload is null then fixed_osl end) as osl,
     mode as serving,
@@ -100,6 +108,8 @@ select
     coalesce(duration_s, case when completed > 0 then completed / nullif(request_rps, 0) end) as duration_s,
     sent as requests_total, completed as requests_completed, failed as requests_failed,
     input_tokens, output_tokens, real_isl as isl_mean, real_osl as osl_mean,
+    cache_hit_pct, 100.0 * retokenized_tokens / nullif(output_tokens, 0) as retokenized_pct,
+    coalesce(stamped_at, ended_at, started_at) as moment,
     rps as request_rps, input_rate as input_tps, output_rate as output_tps, total_rate as total_tps,
     {{ latencies | each("case when not is_void then $ end as $") }},
 
@@ -110,10 +120,12 @@ select
     {{ reported | each }},
 
     -- A failure is worth a point too, but a row that says neither how fast its run was nor that it failed is not.
-    coalesce(output_rate, total_rate, rps, input_rate, {{ (latencies + reported) | but(["reported_w_per_gpu"]) | each }}) is not null
-        or is_void or coalesce(not valid or failed > 0 or rounds_used = 0, false) as makes_a_point,
+    kind <> 'pooled' and (
+        coalesce(output_rate, total_rate, rps, input_rate, {{ (latencies + reported) | but(["reported_w_per_gpu"]) | each }}) is not null
+        or is_void or coalesce(not valid or failed > 0 or rounds_used = 0, false)
+    ) as makes_a_point,
 
     -- Whether it may enter a median. A summary has already left out the rounds that it distrusts.
     not is_void and coalesce(valid, true) and coalesce(rounds_used, 1) > 0
         and (kind = 'summary' or coalesce(100.0 * failed <= max_failed_pct * coalesce(sent, failed), true)) as is_valid
-from with_input
+from named

@@ -18,15 +18,23 @@ struct Offered {
     rounded: Option<String>,
 }
 
-/// A predicate on `current_points`.
-pub async fn predicate(plan: &Plan, workspace: &mut Workspace, common: &Common) -> Result<String> {
+pub struct Asked {
+    /// On `current_points`.
+    pub predicate: String,
+    /// The lengths that were asked for, if a longer workload stands in for them.
+    pub unmeasured: Option<(f64, f64)>,
+    pub remarks: Vec<String>,
+}
+
+pub async fn find(plan: &Plan, workspace: &mut Workspace, common: &Common) -> Result<Asked> {
+    let mut found = Asked { predicate: String::new(), unmeasured: None, remarks: Vec::new() };
     let offered: Vec<Offered> = workspace.rows("offered").await?.parse()?;
     let asked = model(plan, &offered, common)?;
     let is_asked = |offer: &&Offered| {
         if plan.any_checkpoint { offer.base_model == asked.base_model } else { offer.model == asked.model }
     };
     let name = if plan.any_checkpoint { &asked.base_model } else { &asked.model };
-    let workload = workload(&plan.workload, name, &offered.iter().filter(is_asked).collect::<Vec<_>>(), common)?;
+    let workload = workload(&plan.workload, name, &offered.iter().filter(is_asked).collect::<Vec<_>>(), &mut found)?;
 
     // Another checkpoint may well be the cheapest.
     let others = || offered.iter().filter(|offer| !is_asked(offer) && offer.workload.as_deref() == Some(workload));
@@ -41,11 +49,14 @@ pub async fn predicate(plan: &Plan, workspace: &mut Workspace, common: &Common) 
         let mut models: Vec<&str> = models.iter().map(|offer| offer.model.as_str()).collect();
         models.dedup();
         if !models.is_empty() {
-            common.remark(format_args!("not ranked, since they are other {what}: {}. {remedy}.", models.join(", ")));
+            found.remarks.push(format!("not ranked, since they are other {what}: {}. {remedy}.", models.join(", ")));
         }
     }
     let column = if plan.any_checkpoint { "coalesce(base_model, model)" } else { "model" };
-    Ok(format!("{column} = {} and workload = {}", sql_literal(name), sql_literal(workload)))
+    Ok(Asked {
+        predicate: format!("{column} = {} and workload = {}", sql_literal(name), sql_literal(workload)),
+        ..found
+    })
 }
 
 fn model<'a>(plan: &Plan, offered: &'a [Offered], common: &Common) -> Result<&'a Offered> {
@@ -69,7 +80,7 @@ fn model<'a>(plan: &Plan, offered: &'a [Offered], common: &Common) -> Result<&'a
     }
 }
 
-fn workload<'a>(asked: &str, model: &str, offered: &[&'a Offered], common: &Common) -> Result<&'a str> {
+fn workload<'a>(asked: &str, model: &str, offered: &[&'a Offered], found: &mut Asked) -> Result<&'a str> {
     let lengths = crate::normalize::lengths(asked).map(|(isl, osl)| format!("{isl}/{osl}")).unwrap_or_default();
     let named = |is_wanted: &dyn Fn(&Offered) -> bool| {
         let mut names: Vec<&str> =
@@ -82,7 +93,7 @@ fn workload<'a>(asked: &str, model: &str, offered: &[&'a Offered], common: &Comm
     match (pick(&[asked, &lengths], &all, |name| name, slug), &near[..]) {
         (Some(name), _) => Ok(name),
         (None, [name]) => {
-            common.remark(format_args!("planning for {name}, whose lengths round to {lengths}."));
+            found.remarks.push(format!("planning for {name}, whose lengths round to {lengths}."));
             Ok(name)
         }
         (None, [_, ..]) => {
@@ -91,8 +102,30 @@ fn workload<'a>(asked: &str, model: &str, offered: &[&'a Offered], common: &Comm
         (None, []) if all.is_empty() => {
             Err(usage!("no point of {model} has a workload. Give them one with `inferlake run --set workload=NAME`."))
         }
-        (None, []) => Err(usage!("{model} has no workload `{asked}`. It has: {}.", all.join(", "))),
+        (None, []) => {
+            let longer = shortest_cover(asked, &all);
+            let name = longer.ok_or_else(|| {
+                usage!("{model} has no workload `{asked}`, nor a longer one. It has: {}.", all.join(", "))
+            })?;
+            found.unmeasured = sizes(asked);
+            found.remarks.push(format!(
+                "{lengths} was not measured, so this plans by requests/s on {name}, which errs on the safe side. The figures per token are those of {name}."
+            ));
+            Ok(name)
+        }
     }
+}
+
+fn sizes(workload: &str) -> Option<(f64, f64)> {
+    crate::normalize::lengths(workload).map(|(isl, osl)| (isl as f64, osl as f64))
+}
+
+/// The shortest workload that is at least as long on both sides.
+fn shortest_cover<'a>(asked: &str, measured: &[&'a str]) -> Option<&'a str> {
+    let (input, output) = sizes(asked)?;
+    let known = measured.iter().filter_map(|name| Some((*name, sizes(name)?)));
+    let longer = known.filter(|(_, (isl, osl))| *isl >= input && *osl >= output);
+    longer.min_by(|(_, a), (_, b)| (a.0 + a.1).total_cmp(&(b.0 + b.1))).map(|(name, _)| name)
 }
 
 /// The first that has one of the spellings exactly, else by `key`.

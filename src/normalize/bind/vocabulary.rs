@@ -281,11 +281,20 @@ impl Vocabulary {
             let Meaning::Column(target) = *self.names.get(&without(&["ms"]))? else { return None };
             (target.col == Col::DurationS).then_some(Meaning::Column(Target { scale: Some(1e-3), ..target }))
         };
+        let as_share = || {
+            let in_percent = without(&["share"]).into_iter().chain(["pct".to_owned()]).collect::<Words>();
+            let Meaning::Column(target) = *self.names.get(&in_percent)? else { return None };
+            Some(Meaning::Column(Target { scale: Some(100.0), ..target }))
+        };
         let scaled = || {
             let unscaled = self.names.get(&without(&[SCALED])).filter(|_| all.contains(SCALED))?;
             unscaled.col().is_some_and(Col::is_token_throughput).then_some(Meaning::UnclearThroughput)
         };
-        listed.or_else(in_milliseconds).or_else(scaled).or_else(|| self.latency(&all))
+        listed
+            .or_else(in_milliseconds)
+            .or_else(|| all.contains("share").then(as_share)?)
+            .or_else(scaled)
+            .or_else(|| self.latency(&all))
     }
 
     fn latency(&self, words: &Words) -> Option<Meaning> {

@@ -50,7 +50,7 @@ impl Reader<'_> {
         self.check(chunks.and_then(|chunks| chunks.into_iter().try_for_each(&*self.rows.sink)));
     }
 
-    /// Emits a prediction, a claim or a probe.
+    /// Emits a prediction, a claim, a probe or an evaluation.
     pub fn emit(&mut self, base: Base, mut record: Record) {
         self.complete(&mut record);
         self.records += u64::from(base != Base::Claims);
@@ -106,6 +106,7 @@ impl Reader<'_> {
         self.complete(record);
         // Only a numbered repeat is known to be one.
         let kind = match record.kind {
+            Kind::Pooled => "pooled",
             Kind::Summary => "summary",
             Kind::Single if record.has(Col::Rounds) || record.has(Col::RoundsUsed) => "summary",
             Kind::Single if !record.has(Col::Round) => "single",
@@ -115,9 +116,6 @@ impl Reader<'_> {
         self.first_variant = self.first_variant.take().or_else(|| record.cell(Col::Variant));
         if let Some(Cell::Text(variant)) = &self.first_variant {
             record.set_text(Col::FirstVariant, variant.clone());
-        }
-        if let Some(extra) = self.memo.extra.object(&record.extra) {
-            record.set_text(Col::Extra, extra);
         }
         let (keys, month) = (self.keys(record), self.month(record.number(Col::Date)));
         self.rows.push(Base::Runs, &month, keys, record);
@@ -173,6 +171,9 @@ impl Reader<'_> {
         }
         if let Some(labels) = self.memo.labels.object(&std::mem::take(&mut record.labels)) {
             record.set_text(Col::Labels, labels);
+        }
+        if let Some(extra) = self.memo.extra.object(&record.extra) {
+            record.set_text(Col::Extra, extra);
         }
         if let Some(setup) = self.outside.path.setup(record) {
             record.set_text(Col::Setup, setup);

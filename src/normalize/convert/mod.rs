@@ -314,6 +314,10 @@ impl<'a> Reader<'a> {
         let style = self.rules.style(value.style());
         // Times of day seldom repeat, and what `03/04/2026` means depends on the document.
         if col.kind() != Type::Text && !(text.len() == 10 && text.as_bytes()[4] == b'-') {
+            if col == Col::Date {
+                let instant = values::moment(text, style.date_order).and_then(|moment| moment.instant_in(style.zone));
+                record.set(Col::StampedAt, instant.ok().flatten());
+            }
             return values::cells(col, text, style).map(|cells| record.set_cells(&cells));
         }
         self.memo.names.resize_with(Col::COUNT, HashMap::default);

@@ -18,6 +18,8 @@ pub enum Kind {
     Single,
     /// Already reduced from its rounds by the artifact.
     Summary,
+    /// The requests of several runs together, which make no point.
+    Pooled,
 }
 
 /// The value of a field that has no column.

@@ -133,6 +133,8 @@ impl Repeats {
         let places: Vec<usize> = self.extra.iter().map(place).collect::<Option<_>>()?;
         let took_all =
             places.is_sorted_by(|a, b| a < b) && self.numbers.iter().all(|&(col, own)| record.number(col) == Some(own));
-        took_all.then(|| Finished { filled: record.filled(), record, month, extra, places, plan })
+        // A window is worked out from a row's own times.
+        let has_window = record.has(Col::StartedAt) || record.has(Col::EndedAt);
+        (took_all && !has_window).then(|| Finished { filled: record.filled(), record, month, extra, places, plan })
     }
 }

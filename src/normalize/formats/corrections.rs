@@ -1,6 +1,6 @@
 //! What several load generators get wrong, or leave unsaid, in the same way.
 
-use crate::normalize::convert::{Json, Reader, Record};
+use crate::normalize::convert::{Json, Kind, Reader, Record};
 use crate::schema::Col;
 
 /// Keeps a run that ended before its time out of the medians.
@@ -11,7 +11,7 @@ pub fn mark_incomplete(reader: &mut Reader, record: &mut Record, why: &str) {
 
 /// Keeps requests that were sent under several loads, without making a point of them.
 pub fn mark_pooled(reader: &mut Reader, record: &mut Record) {
-    record.set_flag(Col::Valid, false);
+    record.kind = Kind::Pooled;
     reader.note("pooled_requests", "", record, || {
         "these requests pool several loads, so they are kept and make no point".to_owned()
     });

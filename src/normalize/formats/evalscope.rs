@@ -20,13 +20,14 @@ const COUNTS: [(Col, &[&str]); 5] = [
     (Col::RequestsCompleted, &["success_requests", "succeed_requests"]),
     (Col::RequestsFailed, &["failed_requests"]),
 ];
-const FIGURES: [(Col, &[&str], f64); 13] = [
+const FIGURES: [(Col, &[&str], f64); 14] = [
     (Col::DurationS, &["test_duration_s", "time_taken_for_tests_s"], 1.0),
     (Col::RequestRps, &["req_throughput_req_s", "request_throughput_req_s", "average_qps"], 1.0),
     (Col::OutputTps, &["output_throughput_tok_s", "output_token_throughput_tok_s", "throughput_average_tokens_s"], 1.0),
     (Col::TotalTps, &["total_throughput_tok_s", "total_token_throughput_tok_s"], 1.0),
     (Col::IslMean, &["avg_input_tokens", "average_input_tokens_per_request"], 1.0),
     (Col::OslMean, &["avg_output_tokens", "average_output_tokens_per_request"], 1.0),
+    (Col::CacheHitPct, &["kv_cache_hit_rate", "cache_hit_rate"], 1.0),
     (Col::TtftMean, &["avg_ttft_ms", "ttft_ms"], 1.0),
     (Col::TpotMean, &["avg_tpot_ms", "tpot_ms"], 1.0),
     (Col::ItlMean, &["avg_itl_ms", "itl_ms"], 1.0),

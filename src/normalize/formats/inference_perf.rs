@@ -102,6 +102,8 @@ fn read(reader: &mut Reader, report: Value, mut record: Record) {
     reader.take_all(&mut record, report, &figures);
     reader.take_all(&mut record, successes.get("throughput"), &THROUGHPUTS);
     output_length(reader, successes, &mut record);
+    let [cached, uncached] = ["cached", "uncached"].map(|kind| successes.get("prompt_tokens").get(kind).number());
+    record.set_checked(Col::CacheHitPct, cached.zip(uncached).map(|(cached, rest)| 100.0 * cached / (cached + rest)));
     corrections::forget_uncounted_prompts(reader, &mut record);
     for (latency, name) in LATENCIES {
         reader.take_statistics(&mut record, latency, successes.get("latency").get(name), Some(1e3));

@@ -113,6 +113,7 @@ fn read(reader: &mut Reader, row: Value, mut record: Record) {
         record.set_text(Col::Hardware, gpu_of(&runner));
     }
     hardware_of_roles(reader, row, &mut record);
+    record.set_checked(Col::CacheHitPct, cache_hits(row).map(|share| 100.0 * share));
     if record.text(Col::Serving) == Some("agg") && has_two_pools(row, &record) {
         record.set_text(Col::Serving, "disagg");
         // An export's `TP` follows the flag.
@@ -153,6 +154,19 @@ fn read(reader: &mut Reader, row: Value, mut record: Record) {
         record.set_flag(Col::Valid, false);
     }
     reader.emit_run(published(record));
+}
+
+/// The share of the input that came from a cache. The server's hits in host memory come on top of those on the GPU.
+fn cache_hits(row: Value) -> Option<f64> {
+    let places = [row, row.get("metrics"), row.at("server_metrics/cache"), row.at("request_metrics/cache")];
+    let rate = |kinds: &[&str]| {
+        kinds
+            .iter()
+            .find_map(|kind| places.iter().find_map(|place| place.get(&format!("{kind}_cache_hit_rate")).number()))
+    };
+    let offloaded = rate(&["server_cpu", "cpu", "server_external", "external"]).unwrap_or(0.0);
+    let summed = rate(&["server_gpu", "gpu"]).map(|on_gpu| (on_gpu + offloaded).min(1.0));
+    rate(&["overall"]).or(summed).or(rate(&["theoretical", "theoretical_infinite"]))
 }
 
 /// The runner's label names one part, though each role may have its own.
@@ -199,7 +213,7 @@ pub(super) fn published(mut record: Record) -> Record {
 }
 
 /// `cluster:mi355x-amds` and `b200-trt` are runners with an `mi355x` and a `b200`.
-fn gpu_of(runner: &str) -> &str {
+pub(super) fn gpu_of(runner: &str) -> &str {
     let runner = runner.rsplit(':').next().unwrap_or(runner);
     match runner.split_once(['-', '_']) {
         Some((gpu, suffix))

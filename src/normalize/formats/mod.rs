@@ -3,6 +3,7 @@
 pub mod aiperf;
 mod corrections;
 mod evalscope;
+mod evaluations;
 mod genai_bench;
 mod guidellm;
 mod guidellm_console;
@@ -41,6 +42,8 @@ static FORMATS: &[Format] = &[
     sglang_offline::ONE_BATCH,
     sglang_offline::BATCH_TABLE,
     sglang_offline::THROUGHPUT,
+    evaluations::INFERENCEX,
+    evaluations::HARNESS,
     inferencex::FORMAT,
     paired_rounds::FORMAT,
     round_medians::FORMAT,

@@ -7,12 +7,14 @@ use crate::normalize::syntax::Value;
 
 pub const FORMAT: Format = Format { repeats: Some(&DIALECT), ..Format::new(DIALECT.name, recognises, read) };
 
-const DIALECT: Dialect = Dialect {
-    name: "per-gpu-rows",
-    rename: inferencex::per_gpu_names,
-    latency_scale: Some(1e3),
-    unknown: Unknown::ByType,
-};
+const DIALECT: Dialect =
+    Dialect { name: "per-gpu-rows", rename: names, latency_scale: Some(1e3), unknown: Unknown::ByType };
+
+fn names(name: &str) -> Option<String> {
+    (name == "theoretical_cache_hit_rate")
+        .then(|| "cache_hit_share".to_owned())
+        .or_else(|| inferencex::per_gpu_names(name))
+}
 
 fn recognises(row: Value) -> bool {
     let is_per_gpu = || row.has("tput_per_gpu") || row.has("tput_per_mw") || row.has("hw") && row.has("conc");

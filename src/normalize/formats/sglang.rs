@@ -43,6 +43,10 @@ fn read(reader: &mut Reader, result: Value, mut record: Record) {
         rate if rate.text() == "trace" => reader.take_label(&mut record, "request_rate", rate),
         rate => reader.take(&mut record, Col::RequestRate, rate),
     }
+    record.set_checked(
+        Col::CacheHitPct,
+        result.at("cache_report/cache_hit_rate_pct").number().or(record.number(Col::CacheHitPct)),
+    );
     if vllm::is_random(&record) {
         lengths(reader, result, &mut record);
     } else if vllm::is_console(result) && !matches!(record.text(Col::Dataset), Some("sharegpt" | "image")) {

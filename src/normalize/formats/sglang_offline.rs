@@ -42,6 +42,7 @@ fn batch_names(name: &str) -> Option<String> {
         // Each is over its own phase, so they do not add up to the total.
         "input_throughput" | "output_throughput" | "prefill_throughput" | "median_decode_throughput" => EXTRA,
         "last_ttft" | "acc_length" => EXTRA,
+        "cache_hit_rate" => "cache_hit_share",
         "run_name" | "profile_link" => SKIP,
         _ => return None,
     };

@@ -66,7 +66,8 @@ pub fn skip_table(reader: &mut Reader, bytes: &[u8]) -> bool {
     } else if starts(&["Run Info,Run Info,", "Type,Run Id,Id,Name,"]) {
         ("guidellm", "GuideLLM's CSV restates a part of its JSON or YAML report, which is the one to keep")
     } else if prints("Performance Test Summary Report")
-        || prints("Benchmarking summary:") && ["Output Throughput (tok/s)", "Time taken for tests"].into_iter().any(prints)
+        || prints("Benchmarking summary:")
+            && ["Output Throughput (tok/s)", "Time taken for tests"].into_iter().any(prints)
     {
         ("evalscope", "EvalScope's tables restate its benchmark_summary.json, which is the one to keep")
     } else if prints("Throughput and Goodput Summary") && prints("Achieved Rate") {

@@ -65,7 +65,7 @@ pub fn restart(row: Row, current: &Header, knows: Knows) -> Option<Header> {
 
 /// The column that a header cell speaks of, even if too vaguely to fill it.
 fn column(name: &str, knows: Knows) -> Option<Col> {
-    knows(name).col().or_else(|| name.contains("power.draw").then_some(Col::Watts))
+    knows(name).col().or_else(|| (name.contains("power.draw") || name == "power_w").then_some(Col::Watts))
 }
 
 fn names(row: Row) -> Vec<Name> {

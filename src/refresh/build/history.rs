@@ -2,17 +2,15 @@
 //! were still current at the end of the one before.
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
 
 use anyhow::Result;
-use arrow::array::{ArrayRef, RecordBatch, StringViewArray};
 
 use super::output::Output;
-use super::{Shared, of_months, pack, shares};
+use super::{Shared, months, of_months, pack, shares};
 use crate::derive::Scope;
-use crate::engine::{self, Rows};
+use crate::engine;
 use crate::lake::{Table, Tables};
-use crate::schema::{MONTH, month_order};
+use crate::schema::month_order;
 
 pub const CHECKPOINTS: &str = "still_current";
 /// So many points of the timeline take the memory of one run.
@@ -46,22 +44,19 @@ pub async fn derive(
     for months in batches {
         let (points, before) =
             (of_months(&points, &months), derived.get(CHECKPOINTS).map(last_month).unwrap_or_default());
+        let traced = months::following(before.files.first().map(|file| file.partition()), &months);
         for share in shares(&["series_id"], points.rows() + before.rows(), most + most / 3) {
             let mut workspace = shared.workspace(Scope::History, engine::cores())?;
             workspace.attach_where("points", &points, share.clone())?;
             workspace.attach_where("current_before", &before, share)?;
-            workspace.hold("raw_checkpoints", checkpoints(&months)?)?;
+            // The last month, and the one before it, from which the next night in the last will start.
+            workspace.hold("raw_checkpoints", months::table(months.iter().rev().take(2))?)?;
+            workspace.hold("traced_months", months::table(&traced)?)?;
             output.pass_on(Output::of(Scope::History, &mut workspace, shared).await?, CHECKPOINTS, derived).await?;
         }
         progress.step();
     }
     Ok(())
-}
-
-/// The last month, and the one before it, from which the next night in the last will start.
-fn checkpoints(months: &[String]) -> Result<Rows> {
-    let months = StringViewArray::from_iter_values(months.iter().rev().take(2));
-    Ok(RecordBatch::try_from_iter([(MONTH, Arc::new(months) as ArrayRef)])?.into())
 }
 
 pub fn last_month(table: &Table) -> Table {

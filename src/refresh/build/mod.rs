@@ -5,6 +5,8 @@ mod artifacts;
 mod history;
 mod lake_wide;
 mod monthly;
+mod months;
+mod neighbours;
 mod output;
 mod pieces;
 mod workloads;
@@ -20,7 +22,7 @@ use history::{CHECKPOINTS, last_month};
 use output::{Output, fill_if_empty, merge};
 
 use super::base_tables;
-use super::changes::Changes;
+use super::changes::{Changes, months_of};
 use crate::budget::Budget;
 use crate::catalog::Catalog;
 use crate::derive::{self, Engine, Model, Parameters, Scope, UserSql, Workspace};
@@ -30,6 +32,9 @@ use crate::lake::{Health, Lake, Table, Tables};
 use crate::publish::Writer;
 use crate::schema::base::Base;
 use crate::schema::{Col, DECLARED, manifest};
+
+/// They hold for the points of every month.
+const VERDICTS: &str = "accuracy_verdicts";
 
 pub struct Build {
     pub lake: Lake,
@@ -58,7 +63,7 @@ struct Shared {
 
 impl Build {
     /// `derived` are the tables of the last version, published or not. No name is in both.
-    pub async fn run(self, base: Tables, mut derived: Tables, changes: Changes) -> Result<Built> {
+    pub async fn run(self, base: Tables, mut derived: Tables, mut changes: Changes) -> Result<Built> {
         let (evidence, duplicates) = (changes.evidence.clone(), changes.duplicates().into_iter().collect());
         let mut workspace = self.engine.workspace(Scope::Artifact, &self.parameters, 1);
         derive::catalog_tables(&self.catalog)?.into_iter().try_for_each(|(name, rows)| workspace.hold(name, rows))?;
@@ -67,8 +72,16 @@ impl Build {
             ("raw_artifacts", manifest::records(&changes.entries)?.into()),
         ];
         let mut shared = Shared { build: self, evidence, base, duplicates, held };
-        let claims = shared.load(&shared.base[Base::Claims.name()]).await?.rows;
-        shared.held.push((Base::Claims.name(), claims));
+        for base in [Base::Claims, Base::Evaluations] {
+            let rows = shared.load(&shared.base[base.name()]).await?.rows;
+            shared.held.push((base.name(), rows));
+        }
+        let verdicts = shared.workspace(Scope::Artifact, 1)?.rows(VERDICTS).await?;
+        let before = shared.read(&derived.get(VERDICTS).cloned().unwrap_or_default()).await?;
+        if verdicts.parse::<serde_json::Value>()? != before.parse::<serde_json::Value>()? {
+            changes.months = months_of(&changes.entries);
+        }
+        shared.held.push((VERDICTS, verdicts));
         let shared = Arc::new(shared);
 
         derived.retain(|name, table| table.partitioned && !shared.base.contains_key(name));
@@ -78,6 +91,8 @@ impl Build {
         }
         monthly::derive(&shared, &changes, &mut derived).await?;
         let Changes { entries, months, .. } = changes;
+        let (steps, points) = (neighbours::unchanged(&months, &mut derived), derived["points"].clone());
+        let of_neighbours = shared.beside(neighbours::derive(shared.clone(), months.clone(), points, steps)).await;
         let of_artifacts = shared.beside(artifacts::derive(shared.clone(), entries, derived.clone())).await;
         let mut history = Output::new(&shared.build.writer);
         history::derive(&shared, &months, &mut derived, &mut history).await?;
@@ -85,13 +100,15 @@ impl Build {
         shared.build.engine.progress.stage("deriving the frontier and the rest", 1);
         let mut inputs = derived.clone();
         inputs.insert(CHECKPOINTS.to_owned(), last_month(&derived[CHECKPOINTS]));
-        for tables in [workloads::current(&shared, &inputs).await?, of_artifacts.await?] {
+        for tables in [workloads::current(&shared, &inputs).await?, of_artifacts.await?, of_neighbours.await?] {
             inputs.extend(tables.clone());
             derived.extend(tables);
         }
+        let traced = history.finish().await?;
+        merge(traced.clone(), &mut inputs);
         let of_workloads = shared.beside(workloads::derive(shared.clone(), inputs.clone())).await;
         let (of_lake, health) = lake_wide::derive(&shared, &inputs).await?;
-        merge([of_lake, of_workloads.await?, history.finish().await?].into_iter().flatten(), &mut derived);
+        merge([of_lake, of_workloads.await?, traced].into_iter().flatten(), &mut derived);
         shared.complete(derived, health).await
     }
 }
@@ -111,8 +128,10 @@ impl Shared {
     /// Adds the user's tables to the built-in ones, and parts them from the state.
     async fn complete(&self, mut all: Tables, health: Health) -> Result<Built> {
         all.extend(self.base.clone());
-        let (mut tables, state): (Tables, Tables) = all.into_iter().partition(|(name, _)| DECLARED.contains_key(name));
-        tables.retain(|name, _| !self.build.user_sql.tables.contains_key(name));
+        // One that yields its name to the user's is still built upon.
+        let is_published =
+            |name: &String| DECLARED.contains_key(name) && !self.build.user_sql.tables.contains_key(name);
+        let (mut tables, state): (Tables, Tables) = all.into_iter().partition(|(name, _)| is_published(name));
         merge(lake_wide::own_tables(self, &tables).await?, &mut tables);
         for (name, table) in &mut tables {
             fill_if_empty(&self.build.writer, name, table).await?;
@@ -128,11 +147,15 @@ impl Shared {
     }
 
     async fn load(&self, table: &Table) -> Result<Described> {
+        self.describe(self.read(table).await?)
+    }
+
+    async fn read(&self, table: &Table) -> Result<Rows> {
         let mut rows = Rows::empty(table.schema());
         for file in &table.files {
             rows.batches.extend(self.build.lake.read(table, file).await?.collect::<Result<Vec<_>>>()?);
         }
-        self.describe(rows)
+        Ok(rows)
     }
 
     /// Base rows without those of duplicates, and with their dimensions decided.

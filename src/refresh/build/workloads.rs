@@ -27,7 +27,7 @@ pub async fn derive(shared: Arc<Shared>, inputs: Tables) -> Result<Tables> {
     for share in shares(&["model", "workload"], rows, shared.build.budget.rows()) {
         let mut workspace = shared.workspace(Scope::Workload, shared.build.budget.threads())?;
         for (name, table) in &inputs {
-            let is_shared = ["points", CURRENT, "same_day_changes"].contains(&name.as_str());
+            let is_shared = ["points", CURRENT, "same_day_changes", "month_end_knots"].contains(&name.as_str());
             workspace.attach_where(name, table, share.clone().filter(|_| is_shared))?;
         }
         workspace.load(CURRENT).await?;

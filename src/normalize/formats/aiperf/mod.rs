@@ -27,7 +27,7 @@ const LATENCIES: [(Latency, &[&str]); 4] = [
     (Latency::E2e, &["request_latency"]),
 ];
 /// By JSON key, then by CSV row. `total_output_tokens` leaves out reasoning tokens, so it is not here.
-const FIGURES: [(Col, &[&str]); 9] = [
+const FIGURES: [(Col, &[&str]); 10] = [
     (Col::RequestsCompleted, &["request_count"]),
     (Col::RequestsFailed, &["error_request_count"]),
     (Col::RequestRps, &["request_throughput"]),
@@ -37,6 +37,7 @@ const FIGURES: [(Col, &[&str]); 9] = [
     (Col::OslMean, &["output_sequence_length"]),
     (Col::InputTokens, &["total_isl", "total_input_sequence_length"]),
     (Col::OutputTokens, &["total_osl", "total_output_sequence_length"]),
+    (Col::CacheHitPct, &["overall_usage_prompt_cache_read_pct"]),
 ];
 /// It is there only if the server told of its drafts.
 const ACCEPTANCE: [&str; 2] = ["spec_decode_acceptance_length", "acceptance_length"];
@@ -128,6 +129,9 @@ fn figures(reader: &mut Reader, root: Value, record: &mut Record) {
     }
     for (col, names) in FIGURES {
         reader.take(record, col, scalar(metric(root, names)));
+    }
+    if !record.has(Col::CacheHitPct) {
+        reader.take(record, Col::CacheHitPct, scalar(metric(root, &["theoretical_prefix_cache_hit"])));
     }
     let duration = metric(root, &["benchmark_duration"]);
     reader.take_scaled(

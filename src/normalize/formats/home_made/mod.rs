@@ -34,6 +34,7 @@ pub fn complete(reader: &mut Reader, record: &mut Record, object: Value) {
         && (record.has(Col::RequestsTotal) || record.has(Col::RequestsCompleted))
         && !record.has(Col::Rounds)
         && !record.has(Col::RoundsUsed)
+        && !record.has(Col::CacheHitPct)
         && !object.children().any(is_unknown)
     {
         record.kind = Kind::Round;

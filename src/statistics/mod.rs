@@ -1,5 +1,7 @@
 //! The one statistic that both a reader and the SQL need.
 
+pub mod steps;
+
 pub const SHARES: [f64; 5] = [0.5, 0.75, 0.9, 0.95, 0.99];
 
 /// The value below which `share` (0 to 1) of `values` lie, interpolated linearly. Reorders `values`.

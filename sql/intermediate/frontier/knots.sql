@@ -1,0 +1,17 @@
+-- One row per point of a curve: a series' frontier now, where `month` is NULL, or at a month's end.
+-- Of points that tie, the one with the fewest GPUs stands for all.
+-- scope: workload, question
+-- linear: the windows sort each frontier once.
+with of_all_times as (
+    select * from current_knots
+    {% if not is_question %}
+
+    union all by name
+
+    select * from month_end_knots qualify not (offline and bool_or(not offline) over (partition by month, model, workload))
+    {% endif %}
+)
+
+select *, hash_key(series_id, month) as curve
+from of_all_times
+qualify row_number() over (partition by hash_key(series_id, month, interactivity_tps) order by num_gpus, point_id) = 1

@@ -1,0 +1,76 @@
+//! `compare --at-speed`: the two sides' frontiers against each other.
+
+use anyhow::Result;
+use serde::Deserialize;
+
+use super::gate::Gate;
+use super::{Answer, Compare};
+use crate::cli::arguments::Common;
+use crate::cli::output::{Format, filled_columns};
+use crate::engine::Rows;
+use crate::error::usage;
+use crate::pipeline::Frontier;
+
+/// Each with the tokens that it counts.
+const METRICS: [(&str, &str); 2] = [("total_tps_per_gpu", "total"), ("output_tps_per_gpu", "output")];
+
+#[derive(Deserialize)]
+struct Pair {
+    model: String,
+    workload: Option<String>,
+    baseline: Option<String>,
+    candidate: Option<String>,
+    metric: String,
+    change_pct: Option<f64>,
+    verdict: Option<String>,
+}
+
+pub async fn answer(compare: &Compare, speed: f64, common: &Common) -> Result<Answer> {
+    if let Some(other) = compare.metrics.iter().find(|asked| METRICS.iter().all(|(metric, _)| metric != asked)) {
+        return Err(usage!(
+            "a frontier has no `{other}`. With --at-speed, use total_tps_per_gpu or output_tps_per_gpu."
+        ));
+    }
+    let mut rows = Rows::empty(arrow::datatypes::Schema::empty().into());
+    for (_, tokens) in METRICS
+        .iter()
+        .filter(|(name, _)| compare.metrics.iter().all(|asked| asked == name) || compare.metrics.len() > 1)
+    {
+        let frontier = Frontier { targets: vec![speed], ..Frontier::default() };
+        let parameters = compare.parameters().with("frontier", frontier).with("tokens", tokens);
+        let mut workspace = compare.workspace(common, parameters).await?;
+        let points = workspace.rows("side_points").await?;
+        workspace.hold("current_points", points)?;
+        let found = workspace.rows("at_speed").await?;
+        rows = Rows { schema: found.schema, batches: [rows.batches, found.batches].concat() };
+    }
+
+    let (mut remarks, mut gate) = (Vec::new(), Gate::default());
+    for pair in rows.parse::<Pair>()? {
+        let (side, series) =
+            pair.candidate.as_ref().map_or(("baseline", &pair.baseline), |_| ("candidate", &pair.candidate));
+        let name = [Some(&pair.model), pair.workload.as_ref(), series.as_ref()].into_iter().flatten();
+        let name = name.cloned().collect::<Vec<_>>().join(" ");
+        gate.tests += usize::from(pair.verdict.as_deref().is_some_and(|verdict| verdict != "inconclusive"));
+        match (pair.verdict.as_deref(), pair.change_pct) {
+            (None, _) if side == "baseline" && compare.require_all => gate.missing.push(name),
+            (None, _) => remarks.push(format!("No partner for the {side}: {name}")),
+            (Some("worse"), Some(change)) => gate.regressions.push(format!("{name}: {} {change:+.1}%", pair.metric)),
+            (Some("worse"), None) => {
+                gate.regressions.push(format!("{name}: it does not reach {speed} tokens/s per user"))
+            }
+            _ => {}
+        }
+    }
+    for lines in [&mut remarks, &mut gate.missing, &mut gate.regressions] {
+        lines.sort();
+        lines.dedup();
+    }
+    remarks.push(match rows.count() {
+        0 => "No side has a frontier: that takes a model, hardware, a GPU count and a speed per user.".to_owned(),
+        _ => format!("A frontier has no rounds, so the {}% threshold alone decides.", compare.threshold),
+    });
+    let rows =
+        if matches!(compare.format, Format::Csv | Format::Json) { rows } else { filled_columns(&rows, |_| true)? };
+    Ok(Answer { rows, overall: None, remarks, gate })
+}
