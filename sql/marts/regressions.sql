@@ -1,6 +1,6 @@
 -- One row per current point and metric: its value against the same deployment and load on the
 -- earlier days of `recent_days`, from its last step on. The interval is Student's 95% prediction interval on the logs.
--- scope: workload
+-- scope: deployment
 -- runs: alongside
 -- needs: recent_days
 -- linear: a current point meets at most twenty days.

@@ -5,7 +5,13 @@
 -- linear: a model and workload has a few series.
 {% from "rankings.jinja" import rankings %}
 {% set metric, others = rankings[tokens].per_gpu, series | but(["model", "workload"]) %}
-with paired as (
+with targets as (
+    select frontier_targets.*, coalesce(requests_failed > 0, false) and {{ not allow_failures }} as has_failures
+    from frontier_targets
+    left join (select distinct point_id as id, requests_failed from current_points) on id = point_id
+),
+
+paired as (
     select
         coalesce(c.model, b.model) as model, coalesce(c.workload, b.workload) as workload,
         b.series_id as baseline_id, c.series_id as candidate_id,
@@ -14,10 +20,11 @@ with paired as (
         b.basis as baseline_basis, c.basis as candidate_basis,
         b.{{ metric }} as baseline_value, c.{{ metric }} as candidate_value,
         (c.{{ metric }} / b.{{ metric }} - 1) * 100 as change_pct,
+        b.has_failures or c.has_failures as has_failures,
         merged(b.caveats, c.caveats) as caveats,
         cast(b.hardware <> c.hardware as int) * 10 + {{ others | each("cast(b.$ is distinct from c.$ as int)", " + ") }} as differences
-    from (select * from frontier_targets where starts_with(series_id, 'b')) as b
-    full join (select * from frontier_targets where starts_with(series_id, 'c')) as c
+    from (select * from targets where starts_with(series_id, 'b')) as b
+    full join (select * from targets where starts_with(series_id, 'c')) as c
         on hash_key(b.model, b.workload) = hash_key(c.model, c.workload)
     qualify row_number() over (
         partition by coalesce(c.series_id, b.series_id) order by differences, baseline_value desc nulls last, b.series_id
@@ -28,6 +35,7 @@ select
     model, workload, baseline, candidate, '{{ metric }}' as metric, baseline_value, candidate_value, change_pct,
     case
         when baseline is null or candidate is null then null
+        when has_failures then 'withheld'
         when baseline_value is null and candidate_value is null then 'inconclusive'
         when baseline_value is null then 'better'
         when candidate_value is null then 'worse'

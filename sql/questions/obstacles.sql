@@ -6,6 +6,7 @@ with named as (
     select
         *,
         concat_ws(' ', {{ "model, " if any_checkpoint }}hardware, framework, precision, spec_decoding, variant) as series,
+        interactivity_tps >= {{ frontier.targets[0] }} as is_fast,
         coalesce(obstacle, case when interactivity_tps < {{ frontier.targets[0] }} then 'speed' end) as cause
     from judged_points
 ),
@@ -19,8 +20,8 @@ select
     case cause
         when 'speed' then max(interactivity_tps)
         when 'attainment' then max(attainment_pct)
-        when 'ttft' then min(ttft_{{ statistic }}_ms)
-        when 'e2e' then min(e2e_{{ statistic }}_ms)
+        when 'ttft' then coalesce(min(ttft_{{ statistic }}_ms) filter (where is_fast), min(ttft_{{ statistic }}_ms))
+        when 'e2e' then coalesce(min(e2e_{{ statistic }}_ms) filter (where is_fast), min(e2e_{{ statistic }}_ms))
     end as closest,
     min(caveats) as caveats,
     which({{ latencies | each("'$', count($) > 0") }}) as measured

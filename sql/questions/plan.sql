@@ -23,7 +23,7 @@ with joined as (
         merged(fleets.caveats, target.caveats) as caveats,
         target.series_id, target.workload,
         {{ other_costs | each("target.$") }},
-        fleets.{{ by.cost }}_owned as measured_{{ by.cost }}_owned,
+        {{ tiers | each("fleets." ~ by.cost ~ "_$ as measured_" ~ by.cost ~ "_$") }},
         ttft_{{ percentile or "p50" }}_ms as measured_ttft_ms,
         e2e_{{ percentile or "p50" }}_ms as measured_e2e_ms,
         request_rate as measured_request_rate,
@@ -50,7 +50,8 @@ priced as (
     select
         joined.*, price,
         case price {{ tiers | each("when '$' then " ~ by.cost ~ "_$", " ") }} end as usd_per_mtok,
-        case price {{ tiers | each("when '$' then usd_per_hour_$", " ") }} end as usd_per_hour
+        case price {{ tiers | each("when '$' then usd_per_hour_$", " ") }} end as usd_per_hour,
+        case price {{ tiers | each("when '$' then measured_" ~ by.cost ~ "_$", " ") }} end as measured_usd_per_mtok
     from joined, tier
 )
 

@@ -39,6 +39,8 @@ pub enum Scope {
     Current,
     /// All that was read and audited, but no point.
     Artifact,
+    /// The current points of some deployments, and their last months.
+    Deployment,
     /// The whole history of some models and workloads.
     Workload,
     Lake,

@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use arrow::array::{Array, ArrayRef, AsArray, PrimitiveArray};
+use arrow::array::{Array, ArrayRef, AsArray, BooleanArray, PrimitiveArray};
 use arrow::buffer::NullBuffer;
 use arrow::compute::kernels::zip::zip;
 use arrow::compute::{interleave, is_not_null};
@@ -73,6 +73,7 @@ impl ScalarUDFImpl for Eager {
                 (_, ColumnarValue::Array(next)) if next.data_type() == &DataType::Int64 => {
                     fill::<Int64Type>(&found, next)
                 }
+                _ if next.data_type() == DataType::Boolean => fill_flags(&found, &next.to_array(rows)?),
                 (_, ColumnarValue::Array(next)) => {
                     let is_known = is_not_null(&found)?;
                     let places =
@@ -93,6 +94,12 @@ fn fill<T: ArrowPrimitiveType>(gappy: &ArrayRef, other: &ArrayRef) -> ArrayRef {
     (!known.inner()).set_indices().for_each(|row| values[row] = others[row]);
     let nulls = other.nulls().map(|others| NullBuffer::new(known.inner() | others.inner()));
     Arc::new(PrimitiveArray::<T>::new(values.into(), nulls))
+}
+
+fn fill_flags(gappy: &ArrayRef, other: &ArrayRef) -> ArrayRef {
+    let Some(known) = gappy.nulls().map(NullBuffer::inner) else { return gappy.clone() };
+    let values = &(gappy.as_boolean().values() & known) | &(other.as_boolean().values() & &!known);
+    Arc::new(BooleanArray::new(values, other.nulls().map(|others| NullBuffer::new(known | others.inner()))))
 }
 
 fn can_fail(part: &Expr, context: &SimplifyContext) -> Result<bool> {

@@ -85,6 +85,8 @@ pub fn session_for_built_in(resources: &Resources, partitions: usize) -> Session
         config.options_mut().execution.sort_in_place_threshold_bytes = 32 << 20;
     }
     let mut rules = PhysicalOptimizer::new().rules;
+    // Merging projections of a hundred columns takes longer than to run them.
+    rules.retain(|rule| rule.name() != "ProjectionPushdown");
     rules.insert(0, Arc::new(lookup::LeftJoinsAsLookups));
     rules.insert(1, Arc::new(filters::FiltersKeepBatches));
     let session =

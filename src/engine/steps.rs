@@ -97,7 +97,7 @@ fn histories(keys: &ArrayRef, days: &ArrayRef) -> Vec<Vec<Entry>> {
         histories.entry(key).or_default().push(Entry { day, month, row });
     }
     let mut histories: Vec<_> = histories.into_values().filter(|rows| rows.len() >= 2 * SHORTEST_LEVEL).collect();
-    // Neighbours in this order read neighbouring figures.
+    // One history's figures then lie in the cache lines that the last one read.
     histories.sort_unstable_by_key(|rows| rows[0].row);
     histories.iter_mut().for_each(|rows| rows.sort_by_key(|entry| entry.day));
     histories
@@ -109,11 +109,14 @@ fn search(history: &[Entry], figures: &Float64Array, place: i64, found: &mut Vec
     for rows in history.chunk_by(|a, b| a.day == b.day) {
         let known = rows.iter().map(|entry| entry.row as usize).filter(|&row| figures.is_valid(row));
         let positive = known.map(|row| figures.value(row)).filter(|figure| *figure > 0.0);
-        let (sum, count) = positive.fold((0.0, 0.0), |(sum, count), figure| (sum + figure.ln(), count + 1.0));
-        if count > 0.0 {
-            days.push(rows[0]);
-            logs.push(sum / count);
+        let start = logs.len();
+        logs.extend(positive.map(f64::ln));
+        if logs.len() > start + 1 {
+            let count = (logs.len() - start) as f64;
+            let mean = logs.drain(start..).sum::<f64>() / count;
+            logs.push(mean);
         }
+        days.extend((logs.len() > start).then_some(rows[0]));
     }
     for month in days.chunk_by(|a, b| a.month == b.month).map(|days| days[0].month) {
         let [start, end] = [month - 1, month + 2].map(|month| days.partition_point(|entry| entry.month < month));

@@ -8,6 +8,8 @@ pub const SHORTEST_LEVEL: usize = 3;
 const CHANCE: f64 = 2e-5;
 /// In standard errors. It is below what any test at `CHANCE` asks for.
 const WORTH_A_TEST: f64 = 3.5;
+/// In standard deviations.
+const FAR: f64 = 4.0;
 /// In logs. Figures that repeat exactly were rounded.
 const LEAST_NOISE: f64 = 1e-3;
 
@@ -26,7 +28,9 @@ pub fn steps(values: &[f64]) -> Vec<Step> {
     // Neighbours differ by the noise alone, but for a few. Their mean distance is 2 / √π standard deviations.
     let distance = values.windows(2).map(|pair| (pair[1] - pair[0]).abs()).sum::<f64>() / (values.len() - 1) as f64;
     let noise = (distance / std::f64::consts::FRAC_2_SQRT_PI).max(LEAST_NOISE);
-    let sums = Sums::of((0..values.len()).map(|at| without_blip(values, at, noise) - values[0]));
+    let is_calm = values.windows(2).fold(true, |is_calm, pair| is_calm & ((pair[1] - pair[0]).abs() <= FAR * noise));
+    let level = |at: usize| if is_calm { values[at] } else { without_blip(values, at, noise) };
+    let sums = Sums::of((0..values.len()).map(|at| level(at) - values[0]));
     let mut bounds = vec![0];
     sums.propose(0, values.len(), noise, &mut bounds);
     while let Some(weakest) = sums.settle(&mut bounds) {
@@ -36,14 +40,14 @@ pub fn steps(values: &[f64]) -> Vec<Step> {
     bounds.windows(3).map(|b| Step { at: b[1], before: level(b[0], b[1]), after: level(b[1], b[2]) }).collect()
 }
 
-/// The median of the five values around, in place of one that is far from it.
+/// The median of the five values around, in place of one that is far from it and from a neighbour.
 fn without_blip(values: &[f64], at: usize, noise: f64) -> f64 {
-    let start = at.saturating_sub(2).min(values.len() - 5);
-    let (mut around, is_far) = ([0.0; 5], |other: &f64| (other - values[at]).abs() > 3.5 * noise);
-    around.copy_from_slice(&values[start..start + 5]);
-    if around.iter().filter(|other| is_far(other)).count() < 3 {
+    let (start, mut around) = (at.saturating_sub(2).min(values.len() - 5), [0.0; 5]);
+    let is_far = |other: &f64| (other - values[at]).abs() > FAR * noise;
+    if !values[at.saturating_sub(1)..values.len().min(at + 2)].iter().any(is_far) {
         return values[at];
     }
+    around.copy_from_slice(&values[start..start + 5]);
     around.sort_by(f64::total_cmp);
     if is_far(&around[2]) { around[2] } else { values[at] }
 }

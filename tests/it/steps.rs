@@ -89,13 +89,13 @@ fn a_step_at_the_turn_of_a_month_is_found_as_in_a_fresh_lake() {
     let (History { rows, .. }, scratch) = (history(0, Some(44), 150, &mut fastrand::Rng::with_seed(2)), Scratch::new());
     scratch.write("inferlake.toml", PIPELINE);
     for (days, steps) in [(0..45, 0), (45..55, 1), (55..150, 1)] {
-        scratch.write(&format!("results/{}.jsonl", days.start), rows[days].concat());
+        scratch.write(&format!("results/{}.jsonl", date(days.start)), rows[days].concat());
         refresh(&scratch, &[]);
         assert_eq!(scratch.value("select count(*) from change_points"), steps);
     }
     let step = json!({ "date": "2026-04-30", "version_before": "old", "version_after": "new", "verdict": "worse" });
     assert_eq!(scratch.sql("select date, version_before, version_after, verdict from change_points"), [step]);
-    scratch.remove("results/45.jsonl");
+    scratch.remove("results/2026-05-01.jsonl");
     refresh(&scratch, &[]);
     assert_same(&tables(&scratch, "lake"), &fresh_tables(&scratch));
 }

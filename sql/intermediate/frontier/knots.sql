@@ -12,6 +12,6 @@ with of_all_times as (
     {% endif %}
 )
 
-select *, hash_key(series_id, month) as curve
-from of_all_times
-qualify row_number() over (partition by hash_key(series_id, month, interactivity_tps) order by num_gpus, point_id) = 1
+select *
+from (select *, hash_key(series_id, month) as curve from of_all_times)
+qualify interactivity_tps is distinct from lag(interactivity_tps) over (partition by curve order by interactivity_tps, num_gpus, point_id)

@@ -1,6 +1,6 @@
 -- One row per deployment, day of its current points, and earlier day that they are compared with:
 -- the last twenty on which the deployment was measured, within ninety.
--- scope: workload
+-- scope: deployment
 -- linear: a deployment's days are numbered, and each current one looks up twenty numbers.
 with numbered as (
     select deployment_id, date, cast(row_number() over (partition by deployment_id order by date) as bigint) as number

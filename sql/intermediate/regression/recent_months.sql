@@ -1,5 +1,5 @@
 -- One row per month that lies within ninety days before a current point.
--- scope: workload
+-- scope: deployment
 with days as (
     select distinct cast(date as int) as day from current_points where date is not null
 ),

@@ -4,7 +4,7 @@
 with speeds as (
     select series_id, interactivity_tps, max(total_tps_per_gpu) as best
     from current_points
-    where interactivity_tps is not null and not blocked
+    where interactivity_tps is not null and blocked is not true
     group by series_id, interactivity_tps
 ),
 

@@ -51,13 +51,19 @@ pub async fn answer(compare: &Compare, speed: f64, common: &Common) -> Result<An
             pair.candidate.as_ref().map_or(("baseline", &pair.baseline), |_| ("candidate", &pair.candidate));
         let name = [Some(&pair.model), pair.workload.as_ref(), series.as_ref()].into_iter().flatten();
         let name = name.cloned().collect::<Vec<_>>().join(" ");
-        gate.tests += usize::from(pair.verdict.as_deref().is_some_and(|verdict| verdict != "inconclusive"));
+        gate.tests += usize::from(
+            pair.verdict.as_deref().is_some_and(|verdict| !["inconclusive", "withheld"].contains(&verdict)),
+        );
         match (pair.verdict.as_deref(), pair.change_pct) {
             (None, _) if side == "baseline" && compare.require_all => gate.missing.push(name),
             (None, _) => remarks.push(format!("No partner for the {side}: {name}")),
             (Some("worse"), Some(change)) => gate.regressions.push(format!("{name}: {} {change:+.1}%", pair.metric)),
             (Some("worse"), None) => {
                 gate.regressions.push(format!("{name}: it does not reach {speed} tokens/s per user"))
+            }
+            (Some("withheld"), _) => {
+                remarks.push(format!("{name}: withheld, since requests failed. Pass --allow-failures to compare it."));
+                gate.regressions.push(format!("{name}: requests failed"));
             }
             _ => {}
         }

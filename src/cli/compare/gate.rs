@@ -54,10 +54,7 @@ impl Gate {
             faults.iter().filter(|fault| fault.0 > 0).map(|(count, noun, rest)| counted(*count as u64, noun) + rest);
         let (verdict, result) = match faults.collect::<Vec<_>>().join(", and ") {
             faults if !faults.is_empty() => (Verdict::Alarm, format!("fails: {faults}")),
-            _ if *tests == 0 => (
-                Verdict::Alarm,
-                "fails: nothing could be judged. Check the filters, or pass --allow-failures".to_owned(),
-            ),
+            _ if *tests == 0 => (Verdict::Alarm, "fails: nothing could be judged. The remarks say why".to_owned()),
             _ => (Verdict::Fine, format!("passes: no regression in {}", counted(*tests as u64, "test"))),
         };
         lines.push(format!("The gate {result}."));

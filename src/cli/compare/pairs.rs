@@ -60,7 +60,7 @@ pub async fn answer(compare: &Compare, common: &Common) -> Result<Answer> {
     let (mut parameters, known) = (compare.parameters(), &schema::groups()["compared_metrics"]);
     if let Some(unknown) = compare.metrics.iter().find(|metric| !known.contains(metric)) {
         let hint = suggestion(unknown, known.iter().map(String::as_str));
-        return Err(usage!("`{unknown}` is no throughput or latency. {hint}"));
+        return Err(usage!("`{unknown}` is no throughput or latency that pairs are compared in. {hint}"));
     }
     if !compare.metrics.is_empty() {
         parameters = parameters.with("compared_metrics", std::collections::BTreeSet::from_iter(&compare.metrics));
@@ -69,7 +69,8 @@ pub async fn answer(compare: &Compare, common: &Common) -> Result<Answer> {
     let mut unpaired: Vec<Unpaired> = workspace.rows("unpaired").await?.parse()?;
     let missing = unpaired.extract_if(.., |point| compare.require_all && point.problem != "candidate");
     let missing = missing.map(|point| point.point).collect();
-    let mut remarks = remarks(&mut workspace, &unpaired).await?;
+    let incomplete: Vec<Incomplete> = workspace.rows("incomplete_pairs").await?.parse()?;
+    let mut remarks = remarks(&mut workspace, &unpaired, &incomplete).await?;
     let gate = match compare.has_gate() {
         true => Gate { missing, ..Gate::of(&mut workspace, compare.threshold, &mut remarks).await? },
         false => Gate::default(),
@@ -79,7 +80,12 @@ pub async fn answer(compare: &Compare, common: &Common) -> Result<Answer> {
         return Ok(Answer { rows: overall, overall: None, remarks, gate });
     }
     let rows = shown(&workspace.rows("compared").await?, compare.format)?;
-    Ok(Answer { rows, overall: sentence(&overall.parse()?, &compare.metrics), remarks, gate })
+    Ok(Answer {
+        rows,
+        overall: sentence(&overall.parse()?, &compare.metrics, incomplete.iter().map(|some| some.pairs).sum()),
+        remarks,
+        gate,
+    })
 }
 
 fn shown(compared: &Rows, format: Format) -> Result<Rows> {
@@ -93,7 +99,7 @@ fn shown(compared: &Rows, format: Format) -> Result<Rows> {
     }
 }
 
-fn sentence(all: &[Overall], asked: &[String]) -> Option<String> {
+fn sentence(all: &[Overall], asked: &[String], withheld: u64) -> Option<String> {
     let find = |metric: &&str| all.iter().find(|row| row.metric == *metric);
     let mut named: Vec<&Overall> = HEADLINES.iter().filter_map(|kind| kind.iter().find_map(find)).collect();
     if named.is_empty() || !asked.is_empty() {
@@ -102,11 +108,14 @@ fn sentence(all: &[Overall], asked: &[String]) -> Option<String> {
     let part = |Overall { metric, pairs, change_pct, verdict, wins }: &&Overall| {
         format!("{metric} {change_pct:+.1}%, {verdict}, ahead in {wins} of {}", counted(*pairs, "pair"))
     };
+    let without =
+        if withheld > 0 { format!(", without {} withheld", counted(withheld, "pair")) } else { String::new() };
     let rest = if all.len() > named.len() { " --overall has every metric." } else { "" };
-    (!named.is_empty()).then(|| format!("Overall: {}.{rest}", named.iter().map(part).collect::<Vec<_>>().join("; ")))
+    (!named.is_empty())
+        .then(|| format!("Overall{without}: {}.{rest}", named.iter().map(part).collect::<Vec<_>>().join("; ")))
 }
 
-async fn remarks(workspace: &mut Workspace, unpaired: &[Unpaired]) -> Result<Vec<String>> {
+async fn remarks(workspace: &mut Workspace, unpaired: &[Unpaired], incomplete: &[Incomplete]) -> Result<Vec<String>> {
     let mut differences: BTreeMap<String, u64> = BTreeMap::new();
     for pair in workspace.rows("matches").await?.parse::<Pair>()?.into_iter().filter(|pair| !pair.is_ambiguous) {
         *differences.entry(pair.differs_in).or_default() += 1;
@@ -128,7 +137,7 @@ async fn remarks(workspace: &mut Workspace, unpaired: &[Unpaired]) -> Result<Vec
                 .then(|| format!("{heading}: {}", counted((points.len() - POINTS_NAMED) as u64, "more point"))),
         );
     }
-    for Incomplete { cause, pairs } in workspace.rows("incomplete_pairs").await?.parse()? {
+    for Incomplete { cause, pairs } in incomplete {
         let why = match cause.as_str() {
             "failures" => "withheld, since requests failed. Pass --allow-failures to compare them",
             "lengths" => "withheld, since their real lengths differ. If replies stopped early, run with --ignore-eos",
@@ -136,7 +145,7 @@ async fn remarks(workspace: &mut Workspace, unpaired: &[Unpaired]) -> Result<Vec
             "blocked_baseline" => "withheld, since a caveat blocks the baseline. Add `and not blocked` to --baseline",
             _ => "no figures, since a side lost requests in every round. Raise max_failed_pct on the source",
         };
-        remarks.push(format!("{}: {why}.", counted(pairs, "pair")));
+        remarks.push(format!("{}: {why}.", counted(*pairs, "pair")));
     }
     Ok(remarks)
 }

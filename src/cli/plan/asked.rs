@@ -109,7 +109,7 @@ fn workload<'a>(asked: &str, model: &str, offered: &[&'a Offered], found: &mut A
             })?;
             found.unmeasured = sizes(asked);
             found.remarks.push(format!(
-                "{lengths} was not measured, so this plans by requests/s on {name}, which errs on the safe side. The figures per token are those of {name}."
+                "{lengths} was not measured, so this plans by requests/s on {name}, which errs on the safe side."
             ));
             Ok(name)
         }

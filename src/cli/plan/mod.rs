@@ -113,6 +113,7 @@ struct Planned {
     rank: i64,
     price: String,
     usd_per_mtok: Option<f64>,
+    measured_usd_per_mtok: Option<f64>,
     caveats: Option<String>,
     gpus: Option<i64>,
     power_mw: Option<f64>,

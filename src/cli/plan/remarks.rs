@@ -132,6 +132,8 @@ impl Plan {
             (row.measured_gpu_count_basis.as_deref() == Some("name"))
                 .then(|| format!("by name: only a name gives the GPU count of {point}.")),
             (self.is_sized() && row.gpus.is_none()).then(|| format!("not sized: {point} has no {lacks}.")),
+            (row.budget_tps == Some(0.0) && needs.is_none())
+                .then(|| format!("too small: the budget holds no replica of {point}, beyond any spares.")),
             needs.map(|(needs, budget)| {
                 format!("over budget: the fleet of {point} needs {} MW of {budget}.", rounded(needs))
             }),

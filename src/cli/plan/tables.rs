@@ -3,12 +3,14 @@
 use std::sync::Arc;
 
 use anyhow::Result;
+use arrow::array::RecordBatch;
 use arrow::compute::{SortColumn, SortOptions, concat_batches, lexsort_to_indices, take_record_batch};
 use arrow::datatypes::Schema;
 
 use super::{Plan, Planned, Tokens};
 use crate::cli::output::{filled_columns, print, print_narrow, rounded, shown};
 use crate::engine::Rows;
+use crate::text::counted;
 
 type Columns = Vec<(String, String)>;
 
@@ -29,8 +31,8 @@ impl Plan {
              {output_cost}, break_even_usd_per_hour=tie at $/h, caveats=caveats"
         ));
         let points = columns(&format!(
-            "rank=#, part=part, point_id=point_id, measured_{tokens}_tps_per_gpu=tok/s/GPU, measured_interactivity_tps=speed,
-             measured_ttft_ms=TTFT {statistic}, {}, measured_attainment_pct=good %, measured_concurrency=users,
+            "rank=#, part=part, point_id=point_id, measured_{tokens}_tps_per_gpu=tok/s/GPU, measured_usd_per_mtok=$/Mtok,
+             measured_interactivity_tps=speed, measured_ttft_ms=TTFT {statistic}, {}, measured_attainment_pct=good %, measured_concurrency=users,
              measured_request_rate=req/s, measured_num_gpus=GPUs, measured_tp=TP, measured_artifact=artifact",
             if self.max_e2e.is_some() { format!("measured_e2e_ms=E2E {statistic}") } else { String::new() }
         ));
@@ -45,13 +47,14 @@ impl Plan {
 
         let priced = planned.iter().filter(|row| row.usd_per_mtok.is_some()).count();
         let order = |otherwise: &str| match priced {
-            0 => format!("by {otherwise}, since none has a price as {tier}"),
+            0 => format!("by {otherwise}, since no {tier} price is known"),
             _ if priced < planned.len() => format!("by {tier} cost, then those without that price by {otherwise}"),
             _ => format!("cheapest first, at {tier} prices"),
         };
         print(format_args!("{}\n", shown(&wrapped(&self.answer(planned, &tier, priced)), self.format)))?;
         let by_rank = sorted(plan, "rank", false)?;
-        self.print_table(&format!("At the speed asked for, {}:", order("throughput per GPU")), &by_rank, &ranking)?;
+        let speed = if self.interactivity.is_some() { "At the speed asked for" } else { "Within the limits" };
+        self.print_table(&format!("{speed}, {}:", order("throughput per GPU")), &by_rank, &ranking)?;
         let purpose = if self.is_sized() {
             "The measured point to deploy:"
         } else {
@@ -71,30 +74,36 @@ impl Plan {
     }
 
     fn answer(&self, planned: &[Planned], tier: &str, priced: usize) -> String {
-        let among = if priced < planned.len() { format!(" of those with a price as {tier}") } else { String::new() };
+        let among = if priced < planned.len() { " that has a price".to_owned() } else { String::new() };
         let tokens = if self.tokens == Tokens::Total { "tokens" } else { "output tokens" };
         let most = planned
             .iter()
-            .filter(|row| row.gpus > Some(0))
+            .filter(|row| row.budget_tps > Some(0.0))
             .max_by(|a, b| a.budget_tps.unwrap_or(0.0).total_cmp(&b.budget_tps.unwrap_or(0.0)));
         let first = planned.iter().min_by_key(|row| row.rank).unwrap_or(&planned[0]);
+        let of = |gpus: &i64, series: &str| format!("{} of {series}", counted(*gpus as u64, "GPU"));
         let (row, sentence) = match (&planned[0], most, first) {
             (row @ Planned { gpus: Some(gpus), series, usd_per_hour, .. }, ..) if self.has_demand() => {
                 let sentence = match usd_per_hour {
                     Some(cost) => format!(
-                        "The cheapest fleet{among} is {gpus} GPUs of {series}, at ${} an hour, {tier}.",
+                        "The cheapest fleet{among} is {}, at ${} an hour, {tier}.",
+                        of(gpus, series),
                         rounded(*cost)
                     ),
-                    None => format!("The smallest fleet is {gpus} GPUs of {series}."),
+                    None => format!("The smallest fleet is {}.", of(gpus, series)),
                 };
                 (row, sentence + if row.over_budget == Some(true) { " It is over the power budget." } else { "" })
             }
-            (_, Some(row @ Planned { gpus: Some(gpus), series, budget_tps: Some(tps), .. }), _) => (
-                row,
-                format!("The budget serves most with {gpus} GPUs of {series}: {} {tokens} a second.", rounded(*tps)),
-            ),
+            (_, Some(row @ Planned { gpus: Some(gpus), series, budget_tps: Some(tps), .. }), _) => {
+                (row, format!("The budget serves most with {}: {} {tokens} a second.", of(gpus, series), rounded(*tps)))
+            }
             (.., row @ Planned { series, usd_per_mtok: Some(cost), .. }) => {
-                (row, format!("The cheapest{among} is {series}, at ${} per million {tokens}, {tier}.", rounded(*cost)))
+                let measured = row.measured_usd_per_mtok.filter(|measured| *measured > 1.01 * cost);
+                let measured = measured
+                    .map(|own| format!(" That is interpolated: its best measured point costs ${}.", rounded(own)));
+                let sentence =
+                    format!("The cheapest{among} is {series}, at ${} per million {tokens}, {tier}.", rounded(*cost));
+                (row, sentence + &measured.unwrap_or_default())
             }
             (.., row) => (row, format!("The most {tokens} per GPU come from {}.", row.series)),
         };
@@ -106,11 +115,8 @@ impl Plan {
         let fields =
             places.iter().zip(columns).map(|(&at, (_, heading))| rows.schema.field(at).clone().with_name(heading));
         let schema = Arc::new(Schema::new(fields.collect::<Vec<_>>()));
-        let renamed = |batch: &arrow::array::RecordBatch| {
-            arrow::array::RecordBatch::try_new(
-                schema.clone(),
-                places.iter().map(|&at| batch.column(at).clone()).collect(),
-            )
+        let renamed = |batch: &RecordBatch| {
+            RecordBatch::try_new(schema.clone(), places.iter().map(|&at| batch.column(at).clone()).collect())
         };
         let batches = rows.batches.iter().map(renamed).collect::<Result<_, _>>()?;
         print(format_args!("\n{heading}\n\n"))?;

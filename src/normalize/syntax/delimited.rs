@@ -5,6 +5,7 @@ use super::{Fault, Fit, Grid, Judge, Origin, Place};
 const DELIMITERS: [u8; 4] = *b"|;\t,";
 /// A header lies within so many bytes and rows.
 const TOP: (usize, usize) = (1 << 18, 64);
+const ONE_THREADS_BYTES: usize = 16 << 20;
 
 /// The delimiter under which the top of `text` looks most like a table.
 pub fn delimiter(text: &str, judge: Judge) -> Option<(u8, Fit)> {
@@ -17,7 +18,16 @@ pub fn delimiter(text: &str, judge: Judge) -> Option<(u8, Fit)> {
 
 /// `text` starts on `first_line`.
 pub fn parse(text: &str, delimiter: u8, first_line: usize) -> Grid {
-    rows(text, delimiter, first_line, usize::MAX)
+    let (bytes, middle) = (text.as_bytes(), text.len() / 2);
+    // Without quotes, every line feed ends a row.
+    let can_be_halved = text.len() > ONE_THREADS_BYTES && memchr::memchr(b'"', bytes).is_none();
+    let feed = can_be_halved.then(|| memchr::memchr(b'\n', &bytes[middle..text.len() - 1])).flatten();
+    let Some((top, bottom)) = feed.map(|at| text.split_at(middle + at + 1)) else {
+        return rows(text, delimiter, first_line, usize::MAX);
+    };
+    let later_line = first_line + memchr::memchr_iter(b'\n', top.as_bytes()).count();
+    let (top, bottom) = rayon::join(|| parse(top, delimiter, first_line), || parse(bottom, delimiter, later_line));
+    top.followed_by(bottom)
 }
 
 fn rows(text: &str, delimiter: u8, first_line: usize, most: usize) -> Grid {
@@ -59,4 +69,19 @@ fn tidy(cell: &str) -> &str {
     }
     let cell = cell.trim().trim_start_matches('\u{feff}').trim_end_matches('\0');
     cell.strip_prefix('"').and_then(|cell| cell.strip_suffix('"')).unwrap_or(cell)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_text_that_is_read_in_halves_has_the_same_rows_in_the_same_places() {
+        let line =
+            |row: usize| format!("{row},{}{}", "x".repeat(900), if row.is_multiple_of(7) { "\r\n\n" } else { "\n" });
+        let text = (0..20_000).map(line).collect::<String>() + "last,cut";
+        let (halved, whole) = (parse(&text, b',', 1), rows(&text, b',', 1, usize::MAX));
+        assert!(halved.is_cut && halved.len() == 20_001);
+        assert!(halved.rows().zip(whole.rows()).all(|(a, b)| a.place == b.place && a.cells().eq(b.cells())));
+    }
 }

@@ -21,10 +21,24 @@ pub struct Grid {
     /// The file ends in the middle of the last row's line.
     pub is_cut: bool,
     pub fault: Option<Fault>,
+    /// Rows are added to the last.
+    blocks: Vec<Block>,
+    rows: Vec<Span>,
+}
+
+#[derive(Default)]
+struct Block {
     texts: String,
     cells: Vec<Item>,
-    /// Each with the end of its cells.
-    rows: Vec<(Place, u32)>,
+}
+
+/// Where a row lies in the file, and its cells in a block.
+#[derive(Clone, Copy)]
+struct Span {
+    place: Place,
+    block: u32,
+    start: u32,
+    end: u32,
 }
 
 #[derive(Clone, Copy)]
@@ -36,8 +50,14 @@ pub struct Row<'g> {
 
 impl Grid {
     pub fn new(origin: Origin) -> Self {
-        let (name, texts, cells, rows) = Default::default();
-        Self { origin, name, is_cut: false, fault: None, texts, cells, rows }
+        Self {
+            origin,
+            name: String::new(),
+            is_cut: false,
+            fault: None,
+            blocks: vec![Block::default()],
+            rows: Vec::new(),
+        }
     }
 
     pub fn named(self, name: &str) -> Self {
@@ -46,31 +66,44 @@ impl Grid {
 
     /// Growing would copy, and what is reserved but never written costs no memory.
     pub fn reserve(&mut self, bytes: usize) {
-        self.texts.reserve(bytes);
-        self.cells.reserve(bytes / 4);
+        self.blocks[0].texts.reserve(bytes);
+        self.blocks[0].cells.reserve(bytes / 4);
     }
 
     #[inline]
-    pub fn push<'c>(&mut self, place: Place, cells: impl IntoIterator<Item = Content<'c>>) {
-        self.cells.extend(cells.into_iter().map(|cell| Item::of(cell, &mut self.texts)));
-        self.rows.push((place, self.cells.len() as u32));
+    pub fn push<'c>(&mut self, place: Place, own: impl IntoIterator<Item = Content<'c>>) {
+        self.push_with(place, |Block { texts, cells }| cells.extend(own.into_iter().map(|cell| Item::of(cell, texts))));
     }
 
     /// The same for cells that are parts of one text, which is then copied at once.
     #[inline]
     pub fn push_parts<'c>(&mut self, place: Place, whole: &'c str, parts: impl Iterator<Item = &'c str>) {
-        let shift = self.texts.len().wrapping_sub(whole.as_ptr() as usize);
-        let item = |part: &str| Item::Text {
-            start: shift.wrapping_add(part.as_ptr() as usize) as u32,
-            len: part.len() as u32,
-        };
-        self.cells.extend(parts.map(item));
-        self.texts.push_str(whole);
-        self.rows.push((place, self.cells.len() as u32));
+        self.push_with(place, |Block { texts, cells }| {
+            let shift = texts.len().wrapping_sub(whole.as_ptr() as usize);
+            let start = |part: &str| shift.wrapping_add(part.as_ptr() as usize) as u32;
+            cells.extend(parts.map(|part| Item::Text { start: start(part), len: part.len() as u32 }));
+            texts.push_str(whole);
+        });
+    }
+
+    #[inline(always)]
+    fn push_with(&mut self, place: Place, fill: impl FnOnce(&mut Block)) {
+        let block = self.blocks.len() - 1;
+        let start = self.blocks[block].cells.len() as u32;
+        fill(&mut self.blocks[block]);
+        self.rows.push(Span { place, block: block as u32, start, end: self.blocks[block].cells.len() as u32 });
+    }
+
+    /// With the rows of a later part of the same file, whose cells stay where they are.
+    pub fn followed_by(mut self, later: Self) -> Self {
+        let shift = self.blocks.len() as u32;
+        self.rows.extend(later.rows.iter().map(|span| Span { block: span.block + shift, ..*span }));
+        self.blocks.extend(later.blocks);
+        Self { is_cut: later.is_cut, fault: later.fault, ..self }
     }
 
     pub fn has_comma(&self) -> bool {
-        memchr::memchr(b',', self.texts.as_bytes()).is_some()
+        self.blocks.iter().any(|block| memchr::memchr(b',', block.texts.as_bytes()).is_some())
     }
 
     pub fn len(&self) -> usize {
@@ -79,8 +112,9 @@ impl Grid {
 
     #[inline]
     pub fn row(&self, at: usize) -> Row<'_> {
-        let (start, (place, end)) = (at.checked_sub(1).map_or(0, |before| self.rows[before].1), self.rows[at]);
-        Row { place, texts: &self.texts, cells: &self.cells[start as usize..end as usize] }
+        let Span { place, block, start, end } = self.rows[at];
+        let Block { texts, cells } = &self.blocks[block as usize];
+        Row { place, texts, cells: &cells[start as usize..end as usize] }
     }
 
     pub fn rows(&self) -> impl Iterator<Item = Row<'_>> + Clone {

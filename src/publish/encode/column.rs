@@ -13,6 +13,7 @@ use parquet::file::statistics::Statistics;
 use parquet::file::writer::{SerializedPageWriter, TrackedWrite};
 use parquet::schema::types::ColumnDescPtr;
 use zstd::bulk::Compressor;
+use zstd::zstd_safe::CParameter;
 
 use super::hybrid;
 use super::values::{Dictionary, Values};
@@ -50,6 +51,9 @@ impl Columns {
             (None, _) => (Encoding::PLAIN, NUMBERS_LEVEL),
         };
         self.zstd.set_compression_level(level)?;
+        // Ids have no repeats worth finding. With the smallest table the search gives up, and only their digits are coded.
+        let holds_ids = dictionary.is_none() && descriptor.name().ends_with("_id");
+        self.zstd.set_parameter(CParameter::HashLog(if holds_ids { 6 } else { 0 }))?;
         let packed = self.zstd.compress(&self.page)?;
         let size = self.page.len();
         // Readers are quicker without a codec that saves next to nothing.

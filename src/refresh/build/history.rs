@@ -14,7 +14,7 @@ use crate::schema::month_order;
 
 pub const CHECKPOINTS: &str = "still_current";
 /// So many points of the timeline take the memory of one run.
-const POINTS_PER_RUN: u64 = 3;
+const POINTS_PER_RUN: u64 = 2;
 
 pub async fn derive(
     shared: &Shared,

@@ -100,15 +100,18 @@ impl Build {
         shared.build.engine.progress.stage("deriving the frontier and the rest", 1);
         let mut inputs = derived.clone();
         inputs.insert(CHECKPOINTS.to_owned(), last_month(&derived[CHECKPOINTS]));
-        for tables in [workloads::current(&shared, &inputs).await?, of_artifacts.await?, of_neighbours.await?] {
+        for tables in [workloads::current(&shared, &inputs).await?, of_artifacts.await?] {
             inputs.extend(tables.clone());
             derived.extend(tables);
         }
         let traced = history.finish().await?;
         merge(traced.clone(), &mut inputs);
-        let of_workloads = shared.beside(workloads::derive(shared.clone(), inputs.clone())).await;
+        let of_workloads = shared.beside(workloads::derive(Scope::Workload, shared.clone(), inputs.clone())).await;
+        let steps = of_neighbours.await?;
+        inputs.extend(steps.clone());
+        let of_deployments = shared.beside(workloads::derive(Scope::Deployment, shared.clone(), inputs.clone())).await;
         let (of_lake, health) = lake_wide::derive(&shared, &inputs).await?;
-        merge([of_lake, of_workloads.await?, traced].into_iter().flatten(), &mut derived);
+        merge([of_lake, of_workloads.await?, of_deployments.await?, traced, steps].into_iter().flatten(), &mut derived);
         shared.complete(derived, health).await
     }
 }

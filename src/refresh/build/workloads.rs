@@ -1,4 +1,4 @@
-//! The current points, and the workload scope: what follows from them. Nothing there relates two models or workloads.
+//! The current points, and the scopes of what follows from them. Nothing there relates two models or workloads.
 
 use std::sync::Arc;
 
@@ -10,6 +10,7 @@ use crate::derive::Scope;
 use crate::lake::Tables;
 
 const CURRENT: &str = "current_points";
+const MONTH_ENDS: &str = "month_end_knots";
 /// So many points that are only compared with take the memory of one run.
 const COMPARED_PER_RUN: u64 = 3;
 
@@ -19,19 +20,24 @@ pub async fn current(shared: &Shared, inputs: &Tables) -> Result<Tables> {
     Output::of(Scope::Current, &mut workspace, shared).await?.finish().await
 }
 
-pub async fn derive(shared: Arc<Shared>, inputs: Tables) -> Result<Tables> {
+/// `scope` is that of deployments or of workloads.
+pub async fn derive(scope: Scope, shared: Arc<Shared>, inputs: Tables) -> Result<Tables> {
     let (current, all) = (inputs[CURRENT].rows(), inputs["points"].rows());
-    // An open candidate is compared with the baselines of all days, and a current point with twenty days of its own.
-    let compared = if inputs["open_candidates"].rows() > 0 { all } else { all.min(20 * current) };
+    // A current point is compared with twenty days of its own, and an open candidate with the baselines of all days.
+    let compared = match scope {
+        Scope::Deployment => all.min(20 * current),
+        _ if inputs["open_candidates"].rows() > 0 => all,
+        _ => inputs[MONTH_ENDS].rows(),
+    };
     let (rows, mut derived) = (current.max(compared / COMPARED_PER_RUN), Tables::new());
     for share in shares(&["model", "workload"], rows, shared.build.budget.rows()) {
-        let mut workspace = shared.workspace(Scope::Workload, shared.build.budget.threads())?;
+        let mut workspace = shared.workspace(scope, shared.build.budget.threads())?;
         for (name, table) in &inputs {
-            let is_shared = ["points", CURRENT, "same_day_changes", "month_end_knots"].contains(&name.as_str());
+            let is_shared = ["points", CURRENT, "same_day_changes", MONTH_ENDS].contains(&name.as_str());
             workspace.attach_where(name, table, share.clone().filter(|_| is_shared))?;
         }
         workspace.load(CURRENT).await?;
-        merge(Output::of(Scope::Workload, &mut workspace, &shared).await?.finish().await?, &mut derived);
+        merge(Output::of(scope, &mut workspace, &shared).await?.finish().await?, &mut derived);
     }
     Ok(derived)
 }
