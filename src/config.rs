@@ -12,7 +12,21 @@ use toml::de::{DeTable, DeValue};
 
 use crate::error::{suggestion, usage};
 
+/// Starts a text that could not be filled in. The rest of it is the error. No variable can hold this character.
+const UNFILLED: char = '\0';
+
 pub fn read<T: DeserializeOwned>(path: &Path) -> Result<T> {
+    read_partly(path, &[], &[]).map(|(value, _)| value)
+}
+
+/// [`read`] for a file of which a command uses only a part, and so needs only some of the variables.
+/// A text under one of the keys `deferred` fails when it passes through [`filled`].
+/// One of the keys `optional` is left out if it lacks a variable, and the error is returned beside the value.
+pub fn read_partly<T: DeserializeOwned>(
+    path: &Path,
+    deferred: &[&str],
+    optional: &[&str],
+) -> Result<(T, Option<String>)> {
     if path.is_dir() {
         return Err(usage!(
             "{} is a folder, not a TOML file. A folder of results goes after --source.",
@@ -32,10 +46,25 @@ pub fn read<T: DeserializeOwned>(path: &Path) -> Result<T> {
         let at = error.span().map_or(0, |span| span.start);
         wrong(at, &format!("not valid TOML ({}). {}", error.message().trim(), remedy(&text, at)))
     })?;
-    for (_, value) in table.get_mut().iter_mut() {
-        expand(value).map_err(|(at, message)| wrong(at, &message))?;
+    let mut left_out = Vec::new();
+    for (key, value) in table.get_mut().iter_mut() {
+        let key: &str = key.get_ref();
+        match expand(value, &wrong) {
+            Some(error) if optional.contains(&key) => left_out.push((key.to_owned(), error)),
+            Some(error) if !deferred.contains(&key) => return Err(usage!("{error}")),
+            _ => {}
+        }
     }
-    T::deserialize(toml::de::Deserializer::from(table)).map_err(invalid)
+    for (key, _) in &left_out {
+        table.get_mut().remove(key.as_str());
+    }
+    let value = T::deserialize(toml::de::Deserializer::from(table)).map_err(invalid)?;
+    Ok((value, left_out.pop().map(|(_, error)| error)))
+}
+
+/// A text from [`read_partly`], unless it lacks a variable.
+pub fn filled(text: &str) -> Result<&str> {
+    text.strip_prefix(UNFILLED).map_or(Ok(text), |error| Err(usage!("{error}")))
 }
 
 /// What to do about the line that holds `at`. Text pasted from a web page has faults that cannot be seen.
@@ -68,15 +97,20 @@ fn friendly(message: &str) -> String {
     }
 }
 
-fn expand(value: &mut Spanned<DeValue>) -> Result<(), (usize, String)> {
+/// Fills in every text that it can, and returns the first error.
+fn expand(value: &mut Spanned<DeValue>, wrong: &impl Fn(usize, &str) -> anyhow::Error) -> Option<String> {
     let at = value.span().start;
-    match value.get_mut() {
-        DeValue::String(text) => *text = with_variables(text).map_err(|message| (at, message))?.into(),
-        DeValue::Array(items) => items.iter_mut().try_for_each(expand)?,
-        DeValue::Table(table) => table.iter_mut().try_for_each(|(_, value)| expand(value))?,
-        _ => {}
-    }
-    Ok(())
+    let errors: Vec<String> = match value.get_mut() {
+        DeValue::String(text) => {
+            let filled = with_variables(text).map_err(|message| wrong(at, &message).to_string());
+            *text = filled.clone().unwrap_or_else(|error| format!("{UNFILLED}{error}")).into();
+            return filled.err();
+        }
+        DeValue::Array(items) => items.iter_mut().filter_map(|item| expand(item, wrong)).collect(),
+        DeValue::Table(table) => table.iter_mut().filter_map(|(_, value)| expand(value, wrong)).collect(),
+        _ => Vec::new(),
+    };
+    errors.into_iter().next()
 }
 
 fn with_variables(text: &str) -> Result<String, String> {

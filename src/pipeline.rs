@@ -18,6 +18,10 @@ use crate::store::{Location, Options};
 /// The file that a bare command looks for in the current folder.
 pub const DEFAULT_FILE: &str = "inferlake.toml";
 const LAKE_VARIABLE: &str = "INFERLAKE_LAKE";
+/// Keys whose variables are needed only when the place that they name is opened.
+const PLACES: [&str; 5] = ["lake", "catalog", "store", "warehouse", "report"];
+/// Keys whose variables are needed only to read and derive. Their users call [`Pipeline::complete`].
+const READING: [&str; 4] = ["source", "sql", "prices_as_of", "max_artifact_size"];
 
 /// The settings of a job, from a pipeline file or built in code.
 #[derive(Clone, Default, Deserialize)]
@@ -26,8 +30,11 @@ pub struct Pipeline {
     /// Where relative paths start.
     #[serde(skip)]
     base: PathBuf,
+    /// Why one of the keys for reading was left out.
+    #[serde(skip)]
+    unset: Option<String>,
     lake: Option<String>,
-    catalog: Option<PathBuf>,
+    catalog: Option<String>,
     sql: Option<PathBuf>,
     #[serde(deserialize_with = "config::optional_date")]
     pub(crate) prices_as_of: Option<NaiveDate>,
@@ -44,6 +51,7 @@ pub struct Pipeline {
     #[serde(rename = "slo")]
     pub(crate) slos: Vec<Slo>,
     pub(crate) warehouse: Option<Warehouse>,
+    pub(crate) report: Option<Report>,
 }
 
 #[derive(Clone, Default, Deserialize)]
@@ -165,11 +173,19 @@ pub struct Warehouse {
     pub schema: Option<String>,
 }
 
+#[derive(Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Report {
+    /// A path or a URL, for [`Pipeline::locate`].
+    pub output: String,
+}
+
 impl Pipeline {
     /// Reads a pipeline file. Relative paths in it start at its folder.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        let mut pipeline: Self = config::read(path)?;
+        let (mut pipeline, unset) = config::read_partly::<Self>(path, &PLACES, &READING)?;
+        pipeline.unset = unset;
         pipeline.base = std::path::absolute(path)?.parent().map(Path::to_owned).unwrap_or_default();
         for source in std::mem::take(&mut pipeline.sources) {
             let name =
@@ -203,6 +219,11 @@ impl Pipeline {
         self
     }
 
+    /// Fails if a variable is unset that it takes to read the sources or to derive the tables.
+    pub(crate) fn complete(&self) -> Result<()> {
+        self.unset.as_ref().map_or(Ok(()), |error| Err(usage!("{error}")))
+    }
+
     pub(crate) fn lake(&self) -> Result<Location> {
         let from_variable = std::env::var(LAKE_VARIABLE).ok().filter(|url| !url.is_empty());
         let lake = match &self.lake {
@@ -220,11 +241,14 @@ impl Pipeline {
             options.iter().map(|(name, Scalar(value))| (name.clone(), value.clone())).collect()
         };
         let stores = self.store.iter().map(|(prefix, options)| (prefix.clone(), text(options))).collect();
-        Ok(Location::parse(url, &self.base)?.with_options(&stores))
+        Ok(Location::parse(config::filled(url)?, &self.base)?.with_options(&stores))
     }
 
     pub(crate) fn catalog(&self) -> Result<Catalog> {
-        self.catalog.as_ref().map_or_else(|| Ok(Catalog::built_in()), |path| Catalog::load(&self.base.join(path)))
+        match &self.catalog {
+            Some(path) => Catalog::load(&self.base.join(config::filled(path)?)),
+            None => Ok(Catalog::built_in()),
+        }
     }
 
     /// The sources whose names give no dimensions.
