@@ -1,15 +1,16 @@
 //! An object as a stream of bytes, for a thread that may block.
 
-use std::io::{self, Read};
+use std::fs::File;
+use std::io::{self, Read, Seek};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use bytes::{Buf, Bytes};
 use futures::TryStreamExt;
 use futures::stream::BoxStream;
 use object_store::{Error, ObjectStoreExt};
 use tokio::runtime::Handle;
 
-use super::{Object, Store};
+use super::{Object, Store, UNKNOWN_SIZE};
 
 pub struct Download {
     store: Store,
@@ -17,25 +18,44 @@ pub struct Download {
     runtime: Handle,
     chunks: BoxStream<'static, object_store::Result<Bytes>>,
     chunk: Bytes,
+    /// All of it, if it had to be downloaded to learn its size.
+    spooled: Option<File>,
 }
 
 impl Store {
     /// `None` if the object does not exist.
     pub fn download(&self, path: &str, runtime: &Handle) -> Result<Option<(Object, Download)>> {
-        match runtime.block_on(self.answer(self.objects.get(&self.absolute(path)?))) {
-            Ok(response) => {
-                let (object, chunks) = (self.object(response.meta.clone()), response.into_stream());
-                let (store, path, runtime) = (self.clone(), path.to_owned(), runtime.clone());
-                Ok(Some((object, Download { store, path, runtime, chunks, chunk: Bytes::new() })))
-            }
-            Err(Error::NotFound { .. }) => Ok(None),
-            Err(error) => Err(self.explain("read", path, error)),
+        let response = match runtime.block_on(self.answer(self.objects.get(&self.absolute(path)?))) {
+            Ok(response) => response,
+            Err(Error::NotFound { .. }) => return Ok(None),
+            Err(error) => return Err(self.explain("read", path, error)),
+        };
+        let (mut object, is_measured) = (self.object(response.meta.clone()), response.meta.size != UNKNOWN_SIZE);
+        let (store, path, runtime, chunks) = (self.clone(), path.to_owned(), runtime.clone(), response.into_stream());
+        let mut download = Download { store, path, runtime, chunks, chunk: Bytes::new(), spooled: None };
+        if !is_measured {
+            object.size = download.spool().with_context(|| format!("cannot download {self} into a temporary file"))?;
         }
+        Ok(Some((object, download)))
+    }
+}
+
+impl Download {
+    /// Returns its size, which decides how a file is read and whether it is too large.
+    fn spool(&mut self) -> io::Result<u64> {
+        let mut file = tempfile::tempfile()?;
+        let size = io::copy(self, &mut file)?;
+        file.rewind()?;
+        self.spooled = Some(file);
+        Ok(size)
     }
 }
 
 impl Read for Download {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if let Some(file) = &mut self.spooled {
+            return file.read(buffer);
+        }
         while self.chunk.is_empty() {
             let next = self.runtime.block_on(self.store.answer(self.chunks.try_next()));
             match next.map_err(|error| io::Error::other(self.store.explain("read", &self.path, error)))? {

@@ -14,18 +14,17 @@ use object_store::gcp::{GoogleCloudStorageBuilder, GoogleConfigKey};
 use object_store::http::HttpBuilder;
 use object_store::local::LocalFileSystem;
 use object_store::path::Path;
-use object_store::{BackoffConfig, ClientConfigKey, ClientOptions, ObjectStore, RetryConfig};
+use object_store::{BackoffConfig, ClientConfigKey, ObjectStore, RetryConfig};
 use url::{Position, Url};
 
+use super::settings::Service;
+use super::transport::Transport;
 use crate::error::{suggestion, usage};
 use crate::secrets;
 
 /// Options of `object_store`'s builders, such as `endpoint` and `region`.
 pub type Options = BTreeMap<String, String>;
 
-const S3: [&str; 2] = ["s3", "s3a"];
-const AZURE: [&str; 4] = ["az", "azure", "abfs", "abfss"];
-const WEB: [&str; 2] = ["http", "https"];
 const COMMON_OPTIONS: [&str; 12] = [
     "endpoint",
     "region",
@@ -61,25 +60,19 @@ impl Location {
         let wrong = |why: &dyn fmt::Display| usage!("{} is no usable URL: {why}.", secrets::scrub(text));
         let url = Url::parse(text).map_err(|error| wrong(&error))?;
         let scheme = &*scheme.to_lowercase();
-        let key = match scheme {
-            "file" => {
-                return Ok(Self::Local(resolve(
-                    &url.to_file_path().map_err(|()| wrong(&"it needs an absolute path"))?,
-                )));
-            }
-            _ if WEB.contains(&scheme) => {
-                percent_encoding::percent_decode_str(url.path()).decode_utf8_lossy().into_owned()
-            }
+        if scheme == "file" {
+            return Ok(Self::Local(resolve(&url.to_file_path().map_err(|()| wrong(&"it needs an absolute path"))?)));
+        }
+        let service = Service::of(scheme).ok_or_else(|| wrong(&"use a path, or s3://, gs://, az:// or https://"))?;
+        let key = match service {
+            Service::Web => percent_encoding::percent_decode_str(url.path()).decode_utf8_lossy().into_owned(),
             // As in the clouds' own tools, a key is taken as typed: `%`, `#` and `?` are letters in it.
-            _ if scheme == "gs" || S3.contains(&scheme) || AZURE.contains(&scheme) => {
-                rest.split_once('/').map_or("", |(_, key)| key).to_owned()
-            }
-            _ => return Err(wrong(&"use a path, or s3://, gs://, az:// or https://")),
+            _ => rest.split_once('/').map_or("", |(_, key)| key).to_owned(),
         };
         if url.host_str().is_none() {
             return Err(wrong(&"it names no bucket"));
         }
-        if !WEB.contains(&scheme) && (url.password().is_some() || key.contains("sig=")) {
+        if service != Service::Web && (url.password().is_some() || key.contains("sig=")) {
             return Err(wrong(&"credentials belong in the environment or in a [store] section"));
         }
         Ok(Self::Remote { url, key: key.trim_matches('/').to_owned(), options: Options::new() })
@@ -88,10 +81,13 @@ impl Location {
     /// Adds the options of every prefix in `stores` that it lies under, the longest last.
     pub fn with_options(mut self, stores: &BTreeMap<String, Options>) -> Self {
         let shown = format!("{self}/");
-        if let Self::Remote { options, .. } = &mut self {
+        if let Self::Remote { url, options, .. } = &mut self {
             let above =
                 stores.iter().filter(|(prefix, _)| shown.starts_with(&format!("{}/", prefix.trim_end_matches('/'))));
-            options.extend(above.flat_map(|(_, options)| options.clone()));
+            for (_, section) in above {
+                options.retain(|name, _| !service(url).replaces(section, name));
+                options.extend(section.clone());
+            }
         }
         self
     }
@@ -105,7 +101,7 @@ impl Location {
 
     /// Whether it is one file on a web server, which cannot be listed or written.
     pub fn is_web(&self) -> bool {
-        matches!(self, Self::Remote { url, .. } if WEB.contains(&url.scheme()))
+        matches!(self, Self::Remote { url, .. } if service(url) == Service::Web)
     }
 
     pub fn last_segment(&self) -> String {
@@ -122,7 +118,7 @@ impl Location {
     pub fn origin(&self) -> String {
         match self {
             Self::Local(_) => "file://".to_owned(),
-            Self::Remote { url, .. } if WEB.contains(&url.scheme()) => url.origin().ascii_serialization(),
+            Self::Remote { url, .. } if self.is_web() => url.origin().ascii_serialization(),
             Self::Remote { url, .. } => url[..Position::BeforePath].to_owned(),
         }
     }
@@ -132,53 +128,34 @@ impl Location {
             Self::Local(path) => return Ok((Arc::new(LocalFileSystem::new()), Path::from_absolute_path(path)?)),
             Self::Remote { url, key, options } => (url, key, options),
         };
-        let variables =
-            std::env::vars_os().filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
-        let cloud =
-            |(name, _): &(String, String)| ["AWS_", "AZURE_", "GOOGLE_"].iter().any(|prefix| name.starts_with(prefix));
-        let variables: Options = variables.filter(cloud).collect();
-        variables.iter().chain(options).for_each(|(name, value)| secrets::remember(name, value));
-
-        // A dead endpoint is reported in seconds, while a large object may take its time.
+        let settings = service(url).settings(url, options)?;
+        // A dead endpoint is reported in seconds.
         let backoff = BackoffConfig { max_backoff: Duration::from_secs(2), ..BackoffConfig::default() };
         let retry = RetryConfig { backoff, max_retries: 10, retry_timeout: Duration::from_secs(10) };
-        let mut settings = Options::from([("timeout".into(), "30m".into())]);
-        let is_plain = |(name, value): (&String, &String)| {
-            name.to_lowercase().contains("endpoint") && value.starts_with("http://")
-        };
-        if url.scheme() == "http" || variables.iter().chain(options).any(is_plain) {
-            settings.insert("allow_http".into(), "true".into());
-        }
-        settings.extend(options.clone());
+        let transport = Transport { is_web: self.is_web() };
+        // A web server's whole URL is the base, so that a signed query reaches it as it was typed.
+        let (base, key) = if self.is_web() { (url.to_string(), "") } else { (self.origin(), key.as_str()) };
 
         macro_rules! build {
-            ($builder:expr, $key:ty) => {{
-                let is_read = |(name, _): &(&String, &String)| name.to_lowercase().parse::<$key>().is_ok();
-                variables.iter().chain(options).filter(is_read).try_for_each(|(name, value)| check(name, value))?;
-                let mut builder = $builder.with_url(self.origin()).with_retry(retry);
+            ($builder:ty, $key:ty) => {{
+                let mut builder = <$builder>::new().with_url(base).with_retry(retry).with_http_connector(transport);
                 for (name, value) in &settings {
-                    builder = builder.with_config(self.option(name)?, value);
+                    builder = builder.with_config(self.option::<$key>(name)?, value);
                 }
                 builder.build().map(|store| Arc::new(store) as Arc<dyn ObjectStore>)
             }};
         }
-        let store = match url.scheme() {
-            "gs" => build!(GoogleCloudStorageBuilder::from_env(), GoogleConfigKey),
-            scheme if S3.contains(&scheme) => build!(AmazonS3Builder::from_env(), AmazonS3ConfigKey),
-            scheme if AZURE.contains(&scheme) => build!(azure(&variables), AzureConfigKey),
-            _ => {
-                let mut client = ClientOptions::new();
-                for (name, value) in &settings {
-                    client = client.with_config(self.option::<ClientConfigKey>(name)?, value);
-                }
-                // The whole URL is the base, so that a signed query reaches the server as it was typed.
-                let store =
-                    HttpBuilder::new().with_url(url.as_str()).with_retry(retry).with_client_options(client).build();
-                return Ok((Arc::new(store?), Path::default()));
-            }
+        let store = match service(url) {
+            Service::S3 => build!(AmazonS3Builder, AmazonS3ConfigKey),
+            Service::Azure => build!(MicrosoftAzureBuilder, AzureConfigKey),
+            Service::Google => build!(GoogleCloudStorageBuilder, GoogleConfigKey),
+            Service::Web => build!(HttpBuilder, ClientConfigKey),
         };
         let store = store.map_err(|error| {
-            usage!("cannot set up {self}: {error}. See docs/operations.md for each cloud's variables.")
+            usage!(
+                "cannot set up {self}: {error}. Give all credentials in a [store] section or all in the environment; \
+                 see docs/operations.md."
+            )
         })?;
         Ok((store, Path::parse(key).with_context(|| format!("{self} is no usable prefix"))?))
     }
@@ -189,36 +166,9 @@ impl Location {
     }
 }
 
-/// `object_store` panics on a value that cannot go into a URL or a header.
-fn check(name: &str, value: &str) -> Result<()> {
-    let lower = name.to_lowercase();
-    let is_endpoint = lower.contains("endpoint") && !lower.contains("use_");
-    if is_endpoint && !Url::parse(value).is_ok_and(|url| WEB.contains(&url.scheme())) {
-        return Err(usage!("{name} is no URL. Write it as https://HOST or http://HOST:PORT."));
-    }
-    let is_word = ["region", "key_id", "access_key", "token", "account_name"].iter().any(|end| lower.ends_with(end));
-    if (is_endpoint || is_word) && !value.chars().all(|letter| letter.is_ascii_graphic()) {
-        return Err(usage!("{name} has a space, a line break or another stray character in it. Remove that."));
-    }
-    Ok(())
-}
-
-/// Azure's own tools also read a connection string, which `object_store` does not.
-fn azure(variables: &Options) -> MicrosoftAzureBuilder {
-    let connection = variables.get("AZURE_STORAGE_CONNECTION_STRING").map_or("", |text| text.trim());
-    connection.split(';').filter_map(|part| part.split_once('=')).fold(
-        MicrosoftAzureBuilder::from_env(),
-        |builder, (name, value)| {
-            secrets::remember(name, value);
-            match name {
-                "AccountName" => builder.with_account(value),
-                "AccountKey" => builder.with_access_key(value),
-                "BlobEndpoint" => builder.with_endpoint(value.to_owned()).with_allow_http(value.starts_with("http://")),
-                "SharedAccessSignature" => builder.with_config(AzureConfigKey::SasKey, value),
-                _ => builder,
-            }
-        },
-    )
+/// [`Location::parse`] has refused any other scheme.
+fn service(url: &Url) -> Service {
+    Service::of(url.scheme()).unwrap_or(Service::Web)
 }
 
 fn resolve(path: &FilePath) -> PathBuf {

@@ -3,10 +3,11 @@
 mod download;
 mod durable;
 mod location;
+mod settings;
+mod transport;
 
 use std::fmt;
 use std::sync::Arc;
-use std::time::Duration;
 
 use anyhow::{Result, anyhow};
 use bytes::Bytes;
@@ -20,9 +21,10 @@ use object_store::{Error, ObjectMeta, ObjectStore, ObjectStoreExt, PutMode};
 pub use durable::STAGING;
 pub use location::{Location, Options};
 
+use transport::{LONGEST_SILENCE, UNKNOWN_SIZE};
+
 /// How many requests are in flight at once.
 pub const CONCURRENT_REQUESTS: usize = 32;
-const LONGEST_SILENCE: Duration = Duration::from_secs(20);
 
 #[derive(Clone, Debug)]
 pub struct Store {
@@ -35,6 +37,7 @@ pub struct Store {
 pub struct Object {
     /// Below the store's root. Empty for the root itself.
     pub path: String,
+    /// 0 if a web server does not tell.
     pub size: u64,
     pub modified: DateTime<Utc>,
     /// Changes whenever the content does. `None` if the server offers nothing of the kind.
@@ -191,7 +194,7 @@ impl Store {
         }
     }
 
-    /// Gives up on a silent server. The client's own time-out covers a whole body, so it has to be long.
+    /// Gives up on a server that is silent, before or within its answer.
     async fn answer<T>(&self, request: impl Future<Output = object_store::Result<T>>) -> object_store::Result<T> {
         if self.location.folder().is_some() {
             return request.await;
@@ -217,7 +220,7 @@ impl Store {
         let dated = || (meta.last_modified.timestamp() > 0).then(|| format!("{}-{}", meta.last_modified, meta.size));
         Object {
             path,
-            size: meta.size,
+            size: if meta.size == UNKNOWN_SIZE { 0 } else { meta.size },
             modified: meta.last_modified,
             tag: meta.e_tag.as_deref().map(bare_tag).or_else(dated),
         }
@@ -226,6 +229,14 @@ impl Store {
     fn explain(&self, action: &str, path: &str, error: Error) -> anyhow::Error {
         let detail = crate::error::describe(&error.into());
         let says = |signs: &[&str]| signs.iter().any(|sign| detail.contains(sign));
+        // S3 answers as it does to wrong credentials.
+        if says(&["InvalidObjectState", "BlobArchived", "BlobBeingRehydrated"]) {
+            return anyhow!(
+                "cannot {action} {}. It is archived. Restore it to a storage class or tier that can be read or, \
+                 in a source, exclude it.",
+                self.describe(path)
+            );
+        }
         let remedy = if says(&["No space left", "File too large", "quota exceeded"]) {
             "The disk is full. Free some space, for instance with `inferlake vacuum`, and run again."
         } else if self.location.folder().is_some() {
