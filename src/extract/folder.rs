@@ -13,6 +13,7 @@ use arrow::datatypes::ToByteSlice;
 use bytes::Bytes;
 use chrono::DateTime;
 use globset::GlobSet;
+use rustix::io::Errno;
 use walkdir::{DirEntry, WalkDir};
 
 use crate::engine::cores;
@@ -90,7 +91,7 @@ impl Folder {
         let place = self.renamed.get(&listed.path).cloned().unwrap_or_else(|| self.root.join(&listed.path));
         match File::open(&place).and_then(read) {
             Ok(read) => Ok(Some(read)),
-            Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+            Err(error) if is_no_file(&error) => Ok(None),
             Err(error) => Err(failure("read", &place, &error)),
         }
     }
@@ -108,8 +109,7 @@ fn describe(
         Err(error) => {
             let path = error.path().unwrap_or(root);
             let is_wanted = !path.ends_with("lost+found") && !exclude.is_match(path.strip_prefix(root).unwrap_or(path));
-            // A link may lead nowhere or in a circle, and a file may go while it is listed.
-            let cause = error.io_error().filter(|cause| is_wanted && cause.kind() != ErrorKind::NotFound);
+            let cause = error.io_error().filter(|cause| is_wanted && !is_no_file(cause));
             return cause.map_or(Ok(None), |cause| Err(failure("list", path, cause)));
         }
     };
@@ -127,6 +127,12 @@ fn object(path: String, metadata: &Metadata) -> Object {
         modified: DateTime::from_timestamp(metadata.mtime(), 0).unwrap_or_default(),
         tag: Some(digest([[metadata.ino(), metadata.len()].to_byte_slice(), times.to_byte_slice()].concat())),
     }
+}
+
+/// A link may lead nowhere or in a circle, and a file may go at any time.
+fn is_no_file(error: &io::Error) -> bool {
+    matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory | ErrorKind::IsADirectory)
+        || error.raw_os_error() == Some(Errno::LOOP.raw_os_error())
 }
 
 fn failure(action: &str, path: &Path, error: &io::Error) -> anyhow::Error {

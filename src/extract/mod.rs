@@ -27,6 +27,11 @@ pub struct Listing {
     pub objects: Vec<Object>,
 }
 
+/// A listed object has been renamed or deleted since.
+#[derive(Debug, thiserror::Error)]
+#[error("{0} was removed during the run. Run again.")]
+pub struct Vanished(String);
+
 enum Place {
     Local(Folder),
     Prefix(Store),
@@ -87,6 +92,22 @@ impl Listing {
         self.objects.binary_search_by(|object| object.path.as_str().cmp(path)).ok()
     }
 
+    /// The objects that the patterns take below `path`. In a bucket, a name can be both a file and a folder.
+    pub fn below(&self, path: &str) -> Vec<&str> {
+        if self.is_local() {
+            return Vec::new();
+        }
+        let folder = format!("{path}/");
+        let start = self.objects.partition_point(|object| object.path < folder);
+        let paths = self.objects[start..].iter().map(|object| object.path.as_str());
+        paths.take_while(|path| path.starts_with(&folder)).filter(|path| self.admits(path)).collect()
+    }
+
+    /// Whether the listing may not tell how large an object is.
+    pub fn hides_size(&self, listed: &Object) -> bool {
+        listed.size == 0 && self.location.is_web()
+    }
+
     pub fn is_local(&self) -> bool {
         matches!(self.place, Place::Local(_))
     }
@@ -95,38 +116,53 @@ impl Listing {
     /// never comes back once the file has changed, so the next run reads a file that changed meanwhile again.
     pub async fn fetch(&self, listed: &Object) -> Result<(Object, Bytes)> {
         let path = listed.path.as_str();
-        let (fetched, place) = match &self.place {
-            Place::Local(folder) => (folder.read(listed)?.map(|bytes| (listed.clone(), bytes)), path),
-            Place::File(store) => (store.fetch("").await?, ""),
+        let fetched = match &self.place {
+            Place::Local(folder) => folder.read(listed)?.map(|bytes| (listed.clone(), bytes)),
+            Place::File(store) => store.fetch("").await?,
             Place::Prefix(store) => {
                 // What a console creates for an empty folder is listed without its slash, and so is not found.
                 let empty = || (listed.size == 0).then(|| (listed.clone(), Bytes::new()));
-                (store.fetch(path).await?.or_else(empty), path)
+                store.fetch(path).await?.or_else(empty)
             }
         };
-        fetched.ok_or_else(|| self.missing(place))
+        match fetched {
+            Some(fetched) => Ok(fetched),
+            None => Err(self.missing(listed).await),
+        }
     }
 
     /// [`fetch`](Self::fetch) for an object that is too large to hold. It blocks, and so does reading.
     pub fn open(&self, listed: &Object, runtime: &Handle) -> Result<(Object, Box<dyn Read>)> {
-        let path = listed.path.as_str();
+        let missing = || runtime.block_on(self.missing(listed));
         let (store, place) = match &self.place {
-            Place::Local(folder) => {
-                return Ok((listed.clone(), Box::new(folder.open(listed)?.ok_or_else(|| self.missing(path))?)));
-            }
+            Place::Local(folder) => return Ok((listed.clone(), Box::new(folder.open(listed)?.ok_or_else(missing)?))),
             Place::File(store) => (store, ""),
-            Place::Prefix(store) => (store, path),
+            Place::Prefix(store) => (store, listed.path.as_str()),
         };
-        let (object, download) = store.download(place, runtime)?.ok_or_else(|| self.missing(place))?;
+        let (object, download) = store.download(place, runtime)?.ok_or_else(missing)?;
         Ok((object, Box::new(download)))
     }
 
-    fn missing(&self, path: &str) -> anyhow::Error {
-        let url = format!("{}/{path}", self.location);
-        anyhow!(
-            "cannot read {}: it does not exist, or was removed during the run. Check the URL, or run again.",
-            url.trim_end_matches('/')
-        )
+    /// [`Vanished`] only if the source is still there and no longer lists the object, since its rows are then dropped.
+    async fn missing(&self, listed: &Object) -> anyhow::Error {
+        let url = format!("{}/{}", self.location, listed.path);
+        match &self.place {
+            Place::Local(_) if self.location.folder().is_some_and(|root| root.exists()) => Vanished(url).into(),
+            Place::Prefix(store) => {
+                let is_it = |object: &Object| object.path == listed.path && object.tag == listed.tag;
+                match store.list(listed.path.rsplit_once('/').map_or("", |(folder, _)| folder)).await {
+                    Ok(objects) if objects.iter().any(is_it) => {
+                        anyhow!("cannot read {url}: it is listed, but not found. Run again, or exclude it.")
+                    }
+                    Ok(_) => Vanished(url).into(),
+                    Err(error) => error,
+                }
+            }
+            _ => anyhow!(
+                "cannot read {}: it does not exist, or was removed during the run. Check the URL, or run again.",
+                self.location
+            ),
+        }
     }
 }
 
@@ -143,4 +179,23 @@ async fn list_remote(location: &Location) -> Result<(Place, Vec<Object>)> {
         Some(file) => (Place::File(store), vec![Object { path: location.last_segment(), ..file }]),
         None => (Place::Prefix(store), objects),
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn a_renamed_file_has_vanished_but_a_source_that_is_gone_is_an_error() {
+        let scratch = tempfile::tempdir().unwrap();
+        let (root, lake) = (scratch.path().join("in"), Location::Local(scratch.path().join("lake")));
+        std::fs::create_dir(&root).unwrap();
+        std::fs::write(root.join(".a.json.Xq3zT1"), "{}").unwrap();
+        let listing = Listing::new(&Source::default(), &Location::Local(root.clone()), &lake).await.unwrap();
+
+        std::fs::rename(root.join(".a.json.Xq3zT1"), root.join("a.json")).unwrap();
+        assert!(listing.fetch(&listing.objects[0]).await.unwrap_err().is::<Vanished>());
+        std::fs::remove_dir_all(&root).unwrap();
+        assert!(!listing.fetch(&listing.objects[0]).await.unwrap_err().is::<Vanished>());
+    }
 }

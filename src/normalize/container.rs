@@ -1,5 +1,6 @@
 //! Opens gzip, zstd, zip and tar in memory, within a limit on what one object may expand to.
 
+use std::collections::HashSet;
 use std::io::{self, BufRead, Cursor, Read};
 
 use bytes::Bytes;
@@ -35,9 +36,11 @@ pub enum Content {
 }
 
 /// The object and everything in it, each archive before its files. A file in an archive is named `archive/path`.
-pub fn unpack(rules: &Rules, path: &str, bytes: Bytes) -> Vec<Member> {
+/// `taken` are the sorted names of other artifacts below `path`.
+pub fn unpack(rules: &Rules, path: &str, bytes: Bytes, taken: &[String]) -> Vec<Member> {
     let size = bytes.len() as u64;
-    let mut unpacker = Unpacker { rules, left: rules.max_size, held: 0, members: Vec::new() };
+    let mut unpacker =
+        Unpacker { rules, left: rules.max_size, held: 0, members: Vec::new(), taken, named: HashSet::new() };
     match unpacker.member(path.to_owned(), bytes, 0) {
         Ok(()) => unpacker.members,
         Err(fault) => vec![Member { path: path.to_owned(), size, content: Content::Refused(fault) }],
@@ -91,6 +94,8 @@ struct Unpacker<'a> {
     left: u64,
     held: u64,
     members: Vec<Member>,
+    taken: &'a [String],
+    named: HashSet<String>,
 }
 
 impl Unpacker<'_> {
@@ -122,7 +127,7 @@ impl Unpacker<'_> {
         for (name, bytes) in
             files.into_iter().filter(|(name, _)| !name.is_empty() && !crate::schema::manifest::is_litter(name))
         {
-            let (path, size) = (format!("{path}/{name}"), bytes.len() as u64);
+            let (path, size) = (self.free_name(format!("{path}/{name}")), bytes.len() as u64);
             match self.member(path.clone(), bytes, depth + 1) {
                 Err(fault) if !["too_large", OVER_MEMORY_LIMIT].contains(&fault.code) => {
                     self.members.push(Member { path, size, content: Content::Refused(fault) })
@@ -131,6 +136,21 @@ impl Unpacker<'_> {
             }
         }
         Ok(())
+    }
+
+    /// `x.zip/r.json` may also lie in a folder named `x.zip`. Then the one in the archive becomes `x.zip/~r.json`.
+    fn free_name(&mut self, mut path: String) -> String {
+        let taken = self.taken;
+        let is_taken = |path: &str| taken.binary_search_by(|other| other.as_str().cmp(path)).is_ok();
+        let name = path.rfind('/').map_or(0, |slash| slash + 1);
+        // What has taken the name of one of its folders may be an archive too.
+        if path.match_indices('/').any(|(at, _)| is_taken(&path[..at])) {
+            path.insert(name, '~');
+        }
+        while is_taken(&path) || !self.named.insert(path.clone()) {
+            path.insert(name, '~');
+        }
+        path
     }
 
     fn decompress(&mut self, path: &str, mut bytes: Bytes, depth: usize) -> Result<Content, Fault> {

@@ -12,6 +12,7 @@ use tokio::task::JoinSet;
 use super::sink::Files;
 use super::survey::Found;
 use crate::budget::Budget;
+use crate::extract::Vanished;
 use crate::lake::DataFile;
 use crate::normalize::{self, Content, Input, Normalizer, Sink};
 use crate::progress::Progress;
@@ -29,7 +30,7 @@ const LARGE_BYTES: u64 = 1 << 20;
 #[derive(Default)]
 pub struct Read {
     pub entries: Vec<Entry>,
-    /// Entries of objects that were fetched and turned out to hold the same bytes as before.
+    /// Entries whose object holds the same bytes as before, or has vanished under `keep_missing`.
     pub unchanged: Vec<Entry>,
     pub files: Vec<(Base, DataFile)>,
 }
@@ -105,17 +106,28 @@ async fn fetch(found: &Found) -> Result<Fetched> {
     let (object, bytes) = source.listing.fetch(found.object()).await?;
     let (mut objects, mut files) = (vec![object], Vec::new());
     for listed in found.beside() {
-        let (object, bytes) = source.listing.fetch(listed).await?;
+        let Some((object, bytes)) = unless_vanished(source.listing.fetch(listed).await)? else { continue };
         objects.push(object);
         files.push((listed.path.clone(), bytes));
     }
     let (size, hash) = (bytes.len() as u64, Some(digest(&bytes)));
-    Ok(Fetched { version: source.version(objects.iter()), size, content: Content::File(bytes), hash, beside: files })
+    let version = source.version(path, objects.iter());
+    Ok(Fetched { version, size, content: Content::File(bytes), hash, beside: files })
+}
+
+/// An object that went after the listing counts as one that went before it. The next run finds its new name.
+fn unless_vanished<T>(fetched: Result<T>) -> Result<Option<T>> {
+    match fetched {
+        Err(error) if error.is::<Vanished>() => Ok(None),
+        fetched => fetched.map(Some),
+    }
 }
 
 fn is_streamed(found: &Found) -> bool {
-    let Object { path, size, .. } = found.object();
-    normalize::is_streamed(path, *size, &found.source.rules) && found.beside().next().is_none()
+    let (Object { path, size, .. }, source) = (found.object(), &found.source);
+    let may_be_large =
+        source.listing.hides_size(found.object()) && normalize::unfetched(path, *size, &source.rules).is_none();
+    (may_be_large || normalize::is_streamed(path, *size, &source.rules)) && found.beside().next().is_none()
 }
 
 /// It blocks.
@@ -124,7 +136,7 @@ fn stream(found: &Found, runtime: &Handle) -> Result<Fetched> {
     let (object, stream) = source.listing.open(found.object(), runtime)?;
     let Input { size, content, hash, .. } = Input::open(&source.rules, path, object.size, stream)
         .with_context(|| format!("cannot read {}/{path}. Run again", source.rules.source))?;
-    Ok(Fetched { version: source.version([object].iter()), size, content, hash, beside: Vec::new() })
+    Ok(Fetched { version: source.version(path, [object].iter()), size, content, hash, beside: Vec::new() })
 }
 
 fn work(
@@ -148,18 +160,26 @@ fn work(
         at_once = if found.object().size < 64 << 10 { 64 } else { 1 };
         let _turn = large_object.filter(|_| found.object().size >= LARGE_BYTES).map(Mutex::blocking_lock);
         let fetch = || if is_streamed(&found) { stream(&found, &runtime) } else { runtime.block_on(fetch(&found)) };
-        let Fetched { version, size, content, hash, beside } = fetched.unwrap_or_else(fetch)?;
+        let fetched = unless_vanished(fetched.unwrap_or_else(fetch))?;
         let (rules, path) = (&found.source.rules, &found.object().path);
+        let Some(Fetched { version, size, content, hash, beside }) = fetched else {
+            progress.detail(format_args!("{}/{path} is gone", rules.source));
+            read.unchanged.extend(found.remains.iter().cloned());
+            progress.step();
+            continue;
+        };
         let own = hash
             .clone()
             .unwrap_or_else(|| format!("{size}{}", if matches!(content, Content::Unread) { "" } else { &version }));
-        let substance = digest(beside.iter().fold(own + &rules.fingerprint, |text, (_, bytes)| text + &digest(bytes)));
+        let own = own + &rules.fingerprint + &found.taken.join("\0");
+        let substance = digest(beside.iter().fold(own, |text, (_, bytes)| text + &digest(bytes)));
         let stamp = |entry| Entry { version: version.clone(), substance: substance.clone(), ..entry };
         if found.known.first().is_some_and(|entry| entry.substance == substance) {
             read.unchanged.extend(found.known.iter().cloned().map(stamp));
         } else {
             progress.detail(format_args!("reading {}/{path}", rules.source));
-            let entries = normalizer.read(rules, Input { path, size, content, hash, beside: &beside })?;
+            let entries =
+                normalizer.read(rules, Input { path, size, content, hash, beside: &beside, taken: &found.taken })?;
             read.entries.extend(entries.into_iter().map(stamp));
         }
         progress.step();

@@ -1,7 +1,7 @@
 //! Lists the sources, and sorts their objects into those to keep and those to read.
 
 use std::borrow::Cow;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -11,7 +11,7 @@ use crate::budget::Budget;
 use crate::extract::Listing;
 use crate::normalize::{self, Rules};
 use crate::pipeline::Pipeline;
-use crate::schema::manifest::Entry;
+use crate::schema::manifest::{Entry, Status};
 use crate::store::{Location, Object};
 use crate::text::digest;
 
@@ -34,6 +34,10 @@ pub struct Found {
     pub version: String,
     /// What the last version read from it.
     pub known: Vec<Entry>,
+    /// What `keep_missing` holds on to if it vanishes before it is read.
+    pub remains: Vec<Entry>,
+    /// The names of other artifacts that lie below its own, which no file in it may take.
+    pub taken: Vec<String>,
 }
 
 pub struct Survey {
@@ -52,11 +56,33 @@ impl Found {
 }
 
 impl Source {
-    /// The version of an object with the tags of it and the files beside it. Without a tag, it is new every time.
-    pub fn version<'a>(&self, objects: impl Iterator<Item = &'a Object>) -> String {
+    /// An object's version, from the tags of it and the files beside it, and the names of those below it.
+    /// Without a tag, it is new every time.
+    pub fn version<'a>(&self, path: &str, objects: impl Iterator<Item = &'a Object>) -> String {
         let untagged = || uuid::Uuid::new_v4().to_string().into();
-        let tags = objects.map(|object| object.tag.as_deref().map_or_else(untagged, Cow::Borrowed));
-        digest(std::iter::once(Cow::from(&self.rules.fingerprint)).chain(tags).collect::<Vec<_>>().join(" "))
+        let mut parts = vec![Cow::from(&self.rules.fingerprint)];
+        for object in objects {
+            parts.push(object.tag.as_deref().map_or_else(untagged, Cow::Borrowed));
+        }
+        parts.extend(self.listing.below(path).into_iter().map(Cow::Borrowed));
+        digest(parts.join(" "))
+    }
+
+    /// Those of an object's entries that outlast it.
+    fn remains(&self, entries: &[Entry]) -> Vec<Entry> {
+        // A file that gave nothing has nothing to carry forward.
+        let gave = |entry: &Entry| entry.status == Status::Loaded || !entry.accounts.is_empty();
+        if !(self.keep_missing && entries.iter().any(gave)) {
+            return Vec::new();
+        }
+        // A file of an archive gives way to an object of its name, as it would to a new upload.
+        let is_replaced = |entry: &Entry| {
+            entry.artifact != entry.object
+                && self.listing.find(&entry.artifact).is_some()
+                && self.listing.admits(&entry.artifact)
+        };
+        let kept = entries.iter().filter(|entry| self.listing.admits(&entry.object) && !is_replaced(entry));
+        kept.map(|entry| Entry { expired: true, ..entry.clone() }).collect()
     }
 }
 
@@ -79,8 +105,10 @@ impl Survey {
             for (at, object) in objects.iter().enumerate().filter(|(_, object)| source.listing.admits(&object.path)) {
                 let beside: Vec<_> =
                     normalize::beside(&object.path).iter().filter_map(|path| source.listing.find(path)).collect();
-                let version = source.version(std::iter::once(object).chain(beside.iter().map(|&at| &objects[at])));
-                found.push(Found { source: source.clone(), at, beside, version, known: Vec::new() });
+                let objects = std::iter::once(object).chain(beside.iter().map(|&at| &objects[at]));
+                let version = source.version(&object.path, objects);
+                let (known, remains, taken) = Default::default();
+                found.push(Found { source: source.clone(), at, beside, version, known, remains, taken });
             }
         }
         Ok(Self { sources, found })
@@ -135,25 +163,39 @@ impl Survey {
         }
         let (mut kept, mut wanted) = (Vec::new(), Vec::new());
         for found in &self.found {
-            let mut entries =
-                known.remove(&(&found.source.rules.source, &found.object().path)).filter(|_| !full).unwrap_or_default();
+            let mut entries = known.remove(&(&found.source.rules.source, &found.object().path)).unwrap_or_default();
             entries.iter_mut().for_each(|entry| entry.expired = false);
-            match entries.first() {
-                Some(entry) if entry.version == found.version => kept.extend(entries),
-                _ => wanted.push(Found { known: entries, ..found.clone() }),
+            if !full && entries.first().is_some_and(|entry| entry.version == found.version) {
+                kept.extend(entries);
+            } else {
+                let remains = found.source.remains(&entries);
+                wanted.push(Found { known: if full { Vec::new() } else { entries }, remains, ..found.clone() });
             }
         }
-        let is_kept = |entry: &Entry| {
-            self.sources.iter().any(|source| {
-                source.rules.source == entry.source && source.keep_missing && source.listing.admits(&entry.object)
-            })
-        };
-        // A file that gave nothing has nothing to carry forward.
-        let gave =
-            |entry: &Entry| entry.status == crate::schema::manifest::Status::Loaded || !entry.accounts.is_empty();
-        let expired = known.into_values().filter(|entries| entries.iter().any(gave));
-        kept.extend(expired.flatten().filter(is_kept).map(|entry| Entry { expired: true, ..entry }));
+        let mut expired = Vec::new();
+        for ((name, _), entries) in known {
+            let source = self.sources.iter().find(|source| source.rules.source == name);
+            expired.extend(source.map(|source| source.remains(&entries)).unwrap_or_default());
+        }
+        reserve_names(&mut wanted, &expired);
+        kept.extend(expired);
         (kept, wanted)
+    }
+}
+
+fn reserve_names(wanted: &mut [Found], expired: &[Entry]) {
+    let expired: BTreeSet<(String, String)> =
+        expired.iter().map(|entry| (entry.source.clone(), entry.artifact.clone())).collect();
+    for found in wanted {
+        let (source, path) = (&found.source, &found.object().path);
+        let mut taken: Vec<String> = source.listing.below(path).into_iter().map(str::to_owned).collect();
+        if source.keep_missing {
+            // `0` is the character after `/`.
+            let [start, end] = ['/', '0'].map(|last| (source.rules.source.clone(), format!("{path}{last}")));
+            taken.extend(expired.range(start..end).map(|(_, artifact)| artifact.clone()));
+        }
+        taken.sort_unstable();
+        found.taken = taken;
     }
 }
 

@@ -63,6 +63,7 @@ static LAKE: LazyLock<Scratch> = LazyLock::new(|| {
         ("appended.jsonl.gz", [gzipped(&result("first")), gzipped(b"\n"), gzipped(&result("second"))].concat()),
         ("ci.zip", zipped(&members)),
         ("night.tgz", gzipped(&tarred(&[("a.json.zst", zstd_packed(&result("tar")))]))),
+        ("same.zip", zipped(&[("in.zip", nested("packed", 1)), ("in.zip/a.json", result("loose"))])),
         ("twice.zip", nested("twice", 3)),
         ("thrice.zip", nested("thrice", 4)),
         ("cut.json.gz", half(gzipped(&result("cut")))),
@@ -98,6 +99,8 @@ fn a_packed_result_is_read_under_its_path_in_the_archive() {
         "ci.zip/h200/a.json zip h200",
         "ci.zip/up.json up",
         "night.tgz/a.json.zst tar",
+        "same.zip/in.zip/a.json packed",
+        "same.zip/in.zip/~a.json loose",
         "twice.zip/in.zip/in.zip/a.json twice",
         "unnamed.json unnamed",
     ];

@@ -1,12 +1,18 @@
 //! One suite of behaviours against a folder, MinIO and Azurite, and what each store says when it is set up wrongly.
 
+use std::collections::BTreeMap;
 use std::process::Stdio;
+use std::sync::atomic::{AtomicU16, Ordering};
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use serde_json::json;
 
+use crate::containers::tarred;
+use crate::expected::expect;
 use crate::lakes::{PIPELINE, Place, S3_KEY, S3_SECRET, assert_same, fresh_tables, project, refresh, result, tables};
 use crate::support::{Outcome, Scratch, service};
-use crate::web::serve;
+use crate::web::{serve, serve_raw};
 
 const ODD_KEYS: [&str; 6] = ["100%.json", "a b.json", "n#1.json", "q?x=1&y+z.json", "x%20y.json", "ü/é 日本.json"];
 
@@ -178,15 +184,20 @@ fn a_setting_that_cannot_be_sent_is_a_usage_error() {
     scratch.run(&["run"]).fails(2).says("has no option `regoin`. Did you mean `region`?");
 }
 
-#[test]
-fn the_markers_that_a_console_keeps_for_folders_are_no_artifacts() {
-    let entry = |(key, size): (&str, u32)| {
+/// S3's answer to a listing of these keys and sizes.
+fn listing<'a>(objects: impl IntoIterator<Item = (&'a str, usize)>) -> String {
+    let entry = |(key, size): (&str, usize)| {
         let rest = "<LastModified>2026-10-01T00:00:00Z</LastModified><ETag>1</ETag>";
         format!("<Contents><Key>{key}</Key><Size>{size}</Size>{rest}</Contents>")
     };
-    let listing = [("in/", 0), ("in/day/", 0), ("in/day/a.json", 400), ("in/empty/", 0)].map(entry).concat();
+    format!("<ListBucketResult>{}</ListBucketResult>", objects.into_iter().map(entry).collect::<String>())
+}
+
+#[test]
+fn the_markers_that_a_console_keeps_for_folders_are_no_artifacts() {
+    let listed = listing([("in/", 0), ("in/day/", 0), ("in/day/a.json", 400), ("in/empty/", 0)]);
     let mock = serve(move |request| match request {
-        _ if request.contains("list-type") => (200, "", format!("<ListBucketResult>{listing}</ListBucketResult>")),
+        _ if request.contains("list-type") => (200, "", listed.clone()),
         _ if request.contains("a.json") => (200, "1", result("20261001", 1)),
         _ => (404, "", String::new()),
     });
@@ -201,6 +212,9 @@ fn a_folder_may_hold_any_name_and_any_link() {
     scratch.write("results/Icon\r", "");
     std::os::unix::fs::symlink(".", scratch.path("results/circle")).unwrap();
     std::os::unix::fs::symlink("nowhere", scratch.path("results/broken.json")).unwrap();
+    for (link, target) in [("itself", "itself"), ("ping", "pong"), ("pong", "ping"), ("through", "a.json/b.json")] {
+        std::os::unix::fs::symlink(target, scratch.path(&format!("results/{link}"))).unwrap();
+    }
     assert_eq!(
         refresh(&scratch, &[])["artifacts"],
         json!({ "duplicate": 0, "loaded": 3, "rejected": 0, "skipped": 1 })
@@ -220,4 +234,185 @@ fn a_signed_url_is_a_source_and_its_signature_is_not_kept() {
     assert_eq!(refresh(&scratch, &["--source", &url])["outcome"], "unchanged");
     let denied = scratch.run(&["run", "--source", &format!("{url}-too")]).fails(1).says("Access was denied");
     assert!(!denied.stderr.contains("top-secret"));
+}
+
+#[test]
+fn a_section_takes_neither_an_endpoint_nor_a_token_from_what_it_overrides() {
+    let heads = Arc::new(Mutex::new(String::new()));
+    let seen = heads.clone();
+    let mock = serve_raw(move |head| {
+        seen.lock().unwrap().push_str(&head.join("\n"));
+        "HTTP/1.1 403 Forbidden\r\nContent-Length: 0\r\n\r\n".to_owned()
+    });
+    let scratch = with_s3_at("http://127.0.0.1:0")
+        .with_variable("AWS_ENDPOINT_URL_S3", "http://127.0.0.1:0")
+        .with_variable("AWS_SESSION_TOKEN", "token-of-the-shell")
+        .with_variable("AWS_REGION", "eu-north-1");
+    let head_with = |sections: &str| {
+        let pipeline = format!("[[source]]\nurl = 's3://bucket/in'\n[store.'s3://bucket']\nendpoint = '{mock}'\n");
+        scratch.write("inferlake.toml", pipeline + sections);
+        scratch.run(&["run"]).fails(1).says("Access was denied");
+        std::mem::take(&mut *heads.lock().unwrap())
+    };
+    let head = head_with("");
+    assert!(head.contains("Credential=id/") && head.contains("token-of-the-shell"), "{head}");
+
+    let keys = "access_key_id = 'own'\nsecret_access_key = 'own-secret'\n";
+    let wider = "access_key_id = 'wide'\nsecret_access_key = 'wide-secret'\nsession_token = 'wide-token'\n";
+    for sections in [keys.to_owned(), format!("{wider}[store.'s3://bucket/in']\n{keys}")] {
+        let head = head_with(&sections);
+        assert!(head.contains("Credential=own/") && head.contains("/eu-north-1/"), "{head}");
+        assert!(!head.contains("x-amz-security-token"), "{head}");
+    }
+}
+
+#[test]
+fn a_connection_string_with_a_sas_needs_no_account_name() {
+    // For the container `inferlake-test`, signed with the key that every Azurite has.
+    const SAS: &str = "sv=2019-12-12&sr=c&sp=racwdl&se=2099-01-01T00%3A00%3A00Z\
+        &sig=FvkULvRgUzMxvbDnBGbi0yMpCriK%2F5gxIJ4imJgJlNA%3D";
+    let Some(mut place) = Place::azure(Scratch::new()) else { return };
+    let endpoint = service("INFERLAKE_TEST_AZURE").unwrap();
+    let connection = format!("BlobEndpoint={endpoint}/devstoreaccount1/;SharedAccessSignature={SAS}");
+    place.scratch = Scratch::new()
+        .with_variable("AZURE_STORAGE_CONNECTION_STRING", &connection)
+        .with_variable("AZURE_STORAGE_ACCOUNT_KEY", "d3Jvbmcta2V5");
+    configure(&place);
+    for day in ["20260901", "20261001"] {
+        place.put("results/a.json", &result(day, 1));
+        refresh(&place.scratch, &[]);
+        place.assert_mirrored("lake");
+    }
+    assert_eq!(place.scratch.value("select month from runs"), "2026-10");
+}
+
+#[test]
+fn an_archived_object_is_named_as_such() {
+    let mock = serve(|request| match request {
+        _ if request.contains("list-type") => (200, "", listing([("in/a.json", 400)])),
+        _ if request.contains("/bucket/") => (403, "", "<Error><Code>InvalidObjectState</Code></Error>".to_owned()),
+        _ => (409, "", "<Error><Code>BlobArchived</Code></Error>".to_owned()),
+    });
+    let connection = format!("AccountName=acme;AccountKey=a2V5;BlobEndpoint={mock}");
+    let scratch = with_s3_at(&mock).with_variable("AZURE_STORAGE_CONNECTION_STRING", &connection);
+    for command in [&["run", "--source", "s3://bucket/in"][..], &["inspect", "az://box/in/a.json"][..]] {
+        let outcome = scratch.run(command).fails(1).says("/in/a.json. It is archived. Restore it");
+        assert!(!outcome.stderr.contains("credentials") && !outcome.stderr.contains("privileges"));
+    }
+}
+
+#[test]
+fn an_upload_that_gets_no_answer_is_sent_again() {
+    let uploads = Arc::new(AtomicU16::new(0));
+    let counted = uploads.clone();
+    let mock = serve(move |request| match request {
+        _ if request.contains("list-type") => (200, "", listing([])),
+        _ if request.starts_with("PUT") => {
+            if counted.fetch_add(1, Ordering::SeqCst) == 0 {
+                std::thread::sleep(Duration::from_secs(120));
+            }
+            (403, "", String::new())
+        }
+        _ => (404, "", String::new()),
+    });
+    let scratch = with_s3_at(&mock);
+    scratch.write("results/a.json", result("20261001", 1));
+    scratch.run(&["run", "--source", "results", "--lake", "s3://bucket/lake"]).fails(1).says("Access was denied");
+    assert_eq!(uploads.load(Ordering::SeqCst), 2);
+}
+
+/// A file on a server that does not tell its size. `rest` is the last headers and the body.
+fn unmeasured(rest: String) -> String {
+    let server = serve_raw(move |head| {
+        let rest = if head[0].starts_with("HEAD") { "\r\n" } else { rest.as_str() };
+        format!("HTTP/1.1 200 OK\r\nConnection: close\r\nETag: \"1\"\r\n{rest}")
+    });
+    format!("{server}/a.json")
+}
+
+#[test]
+fn a_web_source_needs_no_content_length() {
+    let body = result("20261001", 7);
+    let chunk = format!("Transfer-Encoding: chunked\r\n\r\n{:x}\r\n{body}\r\n", body.len());
+    for rest in [format!("\r\n{body}"), format!("{chunk}0\r\n\r\n")] {
+        let (scratch, url) = (Scratch::new(), unmeasured(rest));
+        refresh(&scratch, &["--source", &url]);
+        assert_eq!(scratch.value("select concurrency from runs"), 7);
+        assert_eq!(scratch.value("select size_bytes from artifacts"), body.len());
+        assert_eq!(refresh(&scratch, &["--source", &url])["objects_read"], 0);
+
+        scratch.write("small.toml", format!("max_artifact_size = 100\n[[source]]\nurl = '{url}'"));
+        scratch.run(&["run", "small.toml", "--lake", "small"]).fails(1).says("raise max_artifact_size");
+    }
+    // It lacks its last chunk, and the server answers a request for the rest with the whole.
+    Scratch::new().run(&["run", "--source", &unmeasured(chunk)]).fails(1).says("the server cannot resume it");
+}
+
+type Objects = BTreeMap<&'static str, String>;
+
+/// A source under `keep_missing` in a mock of S3, whose objects can change between a listing and the next request.
+struct Bucket {
+    scratch: Scratch,
+    now_and_later: Arc<Mutex<(Objects, Objects)>>,
+}
+
+impl Bucket {
+    fn new() -> Self {
+        let now_and_later = Arc::new(Mutex::new((Objects::new(), Objects::new())));
+        let state = now_and_later.clone();
+        let mock = serve(move |request| {
+            let (now, later) = &mut *state.lock().unwrap();
+            if request.contains("list-type") {
+                let listed = std::mem::replace(now, later.clone());
+                return (200, "", listing(listed.iter().map(|(key, body)| (*key, body.len()))));
+            }
+            let found = now.iter().find(|(key, _)| request.contains(&format!("/bucket/{key} ")));
+            found.map_or((404, "", String::new()), |(_, body)| (200, "1", body.clone()))
+        });
+        let scratch = with_s3_at(&mock);
+        scratch.write("inferlake.toml", PIPELINE.replace("'results'", "'s3://bucket/in'") + "keep_missing = true");
+        Self { scratch, now_and_later }
+    }
+
+    /// Runs with one set of objects listed and another fetched, and expects each run's artifact and concurrency.
+    #[track_caller]
+    fn gives(&self, listed: &Objects, fetched: &Objects, options: &[&str], runs: &[&str]) {
+        *self.now_and_later.lock().unwrap() = (listed.clone(), fetched.clone());
+        refresh(&self.scratch, options);
+        expect(&self.scratch, "select artifact, concurrency from runs", runs);
+    }
+}
+
+#[test]
+fn an_object_that_goes_between_listing_and_fetching_counts_as_gone() {
+    let (bucket, first, second) = (Bucket::new(), result("20261001", 1), result("20261001", 2));
+    let uploading = Objects::from([("in/a.json", first.clone()), ("in/b.json.partial", second.clone())]);
+    let uploaded = Objects::from([("in/a.json", first), ("in/b.json", second.clone())]);
+    bucket.gives(&uploading, &uploaded, &["--strict"], &["a.json | 1"]);
+    bucket.gives(&uploaded, &uploaded, &[], &["a.json | 1", "b.json | 2"]);
+    bucket.gives(&uploaded, &Objects::from([("in/b.json", second)]), &["--full"], &["a.json | 1", "b.json | 2"]);
+}
+
+#[test]
+fn an_object_that_stays_listed_and_is_not_found_fails_the_run() {
+    let mock = serve(|request| match request.contains("list-type") {
+        true => (200, "", listing([("in/a.json", 400)])),
+        false => (404, "", String::new()),
+    });
+    with_s3_at(&mock).run(&["run", "--source", "s3://bucket/in"]).fails(1).says("it is listed, but not found");
+}
+
+#[test]
+fn an_archive_and_a_folder_of_its_name_are_both_read() {
+    let members = [("r.json", 1), ("s.json", 2)].map(|(name, load)| (name, result("20261001", load).into_bytes()));
+    let (bucket, archive) = (Bucket::new(), ("in/x.tar", String::from_utf8(tarred(&members)).unwrap()));
+    let alone = Objects::from([archive.clone()]);
+    let both = Objects::from([archive, ("in/x.tar/r.json", result("20261001", 4))]);
+    bucket.gives(&alone, &alone, &[], &["x.tar/r.json | 1", "x.tar/s.json | 2"]);
+
+    let all = ["x.tar/r.json | 4", "x.tar/~r.json | 1", "x.tar/s.json | 2"];
+    bucket.gives(&both, &both, &[], &all);
+    assert_same(&tables(&bucket.scratch, "lake"), &fresh_tables(&bucket.scratch));
+    // The file that has expired keeps its name.
+    bucket.gives(&alone, &alone, &["--full"], &all);
 }
