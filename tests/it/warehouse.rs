@@ -22,9 +22,13 @@ struct Database {
 
 impl Database {
     fn create() -> Option<Self> {
+        Self::in_encoding("UTF8")
+    }
+
+    fn in_encoding(encoding: &str) -> Option<Self> {
         let server = Self::connect(&support::service("INFERLAKE_TEST_POSTGRES")?);
         let name = format!("test_{}", uuid::Uuid::new_v4().simple());
-        server.rows(&format!("create database {name} template template0"));
+        server.rows(&format!("create database {name} template template0 encoding '{encoding}'"));
         let mut url = Url::parse(&server.url).unwrap();
         url.set_path(&name);
         Some(Self::connect(url.as_str()))
@@ -242,6 +246,67 @@ fn text_stays_text() {
     assert_eq!(db.value("select coalesce(labels ->> 'remark', extra ->> 'remark') from runs"), "a b");
     assert_eq!(db.value(r#"select * from "our picks""#), "a\u{fffd}b|1|2|3");
     assert_says(s.run(&load).success(), ": 0 rows in 0 partitions copied");
+}
+
+#[test]
+fn loads_repeat_under_a_publication_whether_it_came_before_the_tables_or_after() {
+    let (Some(before), Some(after)) = (Database::create(), Database::create()) else { return };
+    let s = two_versions();
+    after.load(&s, "1").success();
+    for db in [before, after] {
+        db.rows("create publication everything for all tables");
+        db.load(&s, "1").success();
+        db.load(&s, "2").success();
+        assert_eq!(db.rows(MONTHS), SECOND_MONTHS);
+    }
+}
+
+#[test]
+fn a_character_that_the_database_lacks_is_spelt_out() {
+    let s = Scratch::new();
+    s.write("results/a.json", support::vllm(json!({"model_id": "café-日本", "remark": "5€"})));
+    s.run(&["run", "--source", "results"]).success();
+    for (encoding, expected) in [
+        ("LATIN1", "café-<U+65E5><U+672C>|5<U+20AC>"),
+        ("WIN1252", "café-<U+65E5><U+672C>|5€"),
+        ("EUC_JP", "caf<U+00E9>-日本|5<U+20AC>"),
+        ("SQL_ASCII", "café-日本|5€"),
+    ] {
+        let Some(db) = Database::in_encoding(encoding) else { return };
+        db.load(&s, "1").success();
+        assert_eq!(db.value("select model_raw, coalesce(labels ->> 'remark', extra ->> 'remark') from runs"), expected);
+    }
+}
+
+#[test]
+fn keywords_of_libpq_that_the_driver_lacks_are_accepted() {
+    let Some(db) = Database::create() else { return };
+    let s = two_versions();
+    let load = |query: &str| s.run(&["load", &format!("{}?{query}", db.url)]);
+    load("gssencmode=disable&client_encoding=LATIN1&keepalives_count=3&target_session_attrs=primary").success();
+    assert_eq!(db.rows(MONTHS), SECOND_MONTHS);
+    load("gssencmode=require").fails(2).says("GSSAPI is not supported");
+    load("target_session_attrs=standby").fails(1).says("not read only");
+}
+
+#[test]
+fn a_service_ranks_between_the_url_and_the_variables() {
+    let (Some(db), Some(other)) = (Database::create(), Database::create()) else { return };
+    let s = two_versions();
+    let (server, name) = db.url.rsplit_once('/').unwrap();
+    s.write(".pg_service.conf", format!("[old]\ndbname=old\n\n[bench]\n# ours\ndbname={name}\n[new]\nport=1\n"));
+    let load = |url: &str, service: &str, version: &str| {
+        let variables = [("PGSERVICE", service), ("PGDATABASE", other.url.rsplit('/').next().unwrap())];
+        Outcome::of(s.command(&["load", url, "--at", version]).envs(variables).env("PGSYSCONFDIR", s.path("")))
+    };
+    load(server, "bench", "1").success();
+    load(server, "typo", "2").fails(2).says("service `typo` is not defined");
+    assert_eq!(db.rows(MONTHS), FIRST_MONTHS);
+    assert_eq!(other.value("select to_regnamespace('inferlake') is null"), "t");
+
+    load(&format!("{}?service=bench", other.url), "typo", "2").success();
+    assert_eq!(db.rows(MONTHS), FIRST_MONTHS);
+    assert_eq!(other.rows(MONTHS), SECOND_MONTHS);
 }
 
 #[test]

@@ -12,9 +12,10 @@ use futures::SinkExt;
 use tokio::sync::mpsc;
 use tokio_postgres::{CopyInSink, Transaction};
 
+use super::encoding::Encoding;
 use super::names;
 use super::shape::Shape;
-use crate::lake::{DataFile, Lake, Table};
+use crate::lake::{DataFile, Lake};
 use crate::schema::Type;
 
 /// The signature, no flags and no extension.
@@ -37,7 +38,7 @@ pub async fn copy(transaction: &Transaction<'_>, lake: &Lake, shape: &Shape<'_>,
     let statement = format!("copy {} ({columns}) from stdin (format binary, freeze {freeze})", shape.relation);
     let sink = transaction.copy_in(&statement).await?;
     let (sender, receiver) = mpsc::channel(CHUNKS_AHEAD);
-    let ((), rows) = tokio::try_join!(encode_files(lake, shape.table, files, sender), send(receiver, sink))?;
+    let ((), rows) = tokio::try_join!(encode_files(lake, shape, files, sender), send(receiver, sink))?;
     Ok(rows)
 }
 
@@ -51,16 +52,18 @@ async fn send(mut chunks: mpsc::Receiver<Bytes>, sink: CopyInSink<Bytes>) -> Res
     Ok(sink.finish().await?)
 }
 
-async fn encode_files(lake: &Lake, table: &Table, files: &[&DataFile], chunks: mpsc::Sender<Bytes>) -> Result<()> {
-    let kinds: Vec<Type> = table.columns.iter().map(|column| column.kind).collect();
+async fn encode_files(lake: &Lake, shape: &Shape<'_>, files: &[&DataFile], chunks: mpsc::Sender<Bytes>) -> Result<()> {
+    let kinds: Vec<Type> = shape.table.columns.iter().map(|column| column.kind).collect();
     for file in files {
-        let (mut batches, kinds, chunks) = (lake.read(table, file).await?, kinds.clone(), chunks.clone());
-        tokio::task::spawn_blocking(move || batches.try_for_each(|batch| encode(&batch?, &kinds, &chunks))).await??;
+        let (mut batches, kinds, chunks) = (lake.read(shape.table, file).await?, kinds.clone(), chunks.clone());
+        let encoding = shape.encoding.clone();
+        tokio::task::spawn_blocking(move || batches.try_for_each(|batch| encode(&batch?, &kinds, &encoding, &chunks)))
+            .await??;
     }
     Ok(())
 }
 
-fn encode(batch: &RecordBatch, kinds: &[Type], chunks: &mpsc::Sender<Bytes>) -> Result<()> {
+fn encode(batch: &RecordBatch, kinds: &[Type], encoding: &Encoding, chunks: &mpsc::Sender<Bytes>) -> Result<()> {
     let width = i16::try_from(kinds.len())?.to_be_bytes();
     let columns: Vec<(Option<&NullBuffer>, Values<'_>)> = batch
         .columns()
@@ -74,7 +77,7 @@ fn encode(batch: &RecordBatch, kinds: &[Type], chunks: &mpsc::Sender<Bytes>) -> 
         for (nulls, values) in &columns {
             match nulls {
                 Some(nulls) if nulls.is_null(row) => out.extend_from_slice(&NULL),
-                _ => values.write(row, &mut out),
+                _ => values.write(row, encoding, &mut out),
             }
         }
         if out.len() >= CHUNK_BYTES || row + 1 == batch.num_rows() {
@@ -108,11 +111,12 @@ impl<'a> Values<'a> {
         }
     }
 
-    fn write(&self, row: usize, out: &mut Vec<u8>) {
+    fn write(&self, row: usize, encoding: &Encoding, out: &mut Vec<u8>) {
         match self {
-            Self::Text(texts) => field(out, text_without_nul(texts.value(row)).as_bytes()),
+            Self::Text(texts) => field(out, encoding.storable(&text_without_nul(texts.value(row))).as_bytes()),
             Self::Json(texts) => {
                 let json = json_without_nul(texts.value(row));
+                let json = encoding.storable(&json);
                 out.extend_from_slice(&(json.len() as u32 + 1).to_be_bytes());
                 out.push(JSONB_VERSION);
                 out.extend_from_slice(json.as_bytes());

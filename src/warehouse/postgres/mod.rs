@@ -2,10 +2,12 @@
 
 mod connect;
 mod copy;
+mod encoding;
 mod ledger;
 mod names;
 mod passfile;
 mod rows;
+mod service;
 mod settings;
 mod shape;
 mod tls;
@@ -17,9 +19,11 @@ use serde::Serialize;
 use tokio_postgres::error::SqlState;
 use tokio_postgres::{Client, IsolationLevel, Transaction};
 
+use crate::config::filled;
 use crate::error::usage;
 use crate::lake::Snapshot;
 use crate::text::{counted, grouped};
+use encoding::Encoding;
 use ledger::{Entry, Ledger};
 use settings::Settings;
 use shape::Shape;
@@ -37,6 +41,7 @@ pub struct Loaded {
 
 /// Loads `snapshot` into `schema`. What `url` leaves out, or all if it is empty, comes from the `PG*` variables.
 pub async fn load(snapshot: &Snapshot, url: &str, schema: &str) -> Result<Loaded> {
+    let (url, schema) = (filled(url)?, filled(schema)?);
     if schema.is_empty() || schema.starts_with("pg_") || schema.len() > names::LONGEST {
         return Err(usage!("`{schema}` is no usable schema name. Use 1 to 63 bytes that do not start with pg_."));
     }
@@ -51,10 +56,11 @@ async fn load_atomically(client: &mut Client, snapshot: &Snapshot, schema: &str)
     let ledger = Ledger::open(&transaction, schema).await?;
     let mut before = ledger.read().await?;
 
+    let encoding = Encoding::of_database(&transaction).await?;
     let mut shapes = Vec::new();
     for (name, table) in &snapshot.commit.tables {
         let entry = before.remove(&names::stored(name));
-        shapes.push(Shape::inspect(&transaction, schema, name, table, entry).await?);
+        shapes.push(Shape::inspect(&transaction, schema, name, table, entry, &encoding).await?);
     }
     // Altering or dropping a table makes its readers wait for the commit, so that comes last.
     shapes.sort_by_key(Shape::blocks_readers);
@@ -83,6 +89,9 @@ async fn load_table(
     shape.prepare(transaction).await?;
     let partitions = rows::replace_changed(transaction, &snapshot.lake, shape, loaded).await?;
     shape.finish(transaction).await?;
+    if shape.is_new {
+        shape.identify_rows(transaction).await?;
+    }
     Ok(Entry { name: names::stored(shape.name), columns: shape.column_names(), partitions })
 }
 
@@ -108,6 +117,9 @@ fn with_remedy(error: anyhow::Error) -> anyhow::Error {
             "Load as the role that owns the tables. It needs CREATE on the schema, or on the database for a new schema"
         }
         Some(&SqlState::READ_ONLY_SQL_TRANSACTION) => "The server is read-only. Connect to the primary",
+        Some(&SqlState::UNTRANSLATABLE_CHARACTER) => {
+            "The database's encoding cannot hold a name. Rename that schema, table or column, or use a UTF8 database"
+        }
         Some(_) => "Nothing was changed. Load again once the cause is removed",
         None => "The connection was lost, and the schema holds one whole version. Load again",
     };

@@ -43,6 +43,7 @@ pub async fn replace_changed(
 
     // All deletions come first, because a key may have moved to another month.
     if !stale.is_empty() {
+        shape.identify_rows(transaction).await?;
         delete(transaction, shape, &stale).await?;
     }
     if !changed.is_empty() {

@@ -1,4 +1,4 @@
-//! Connection settings, found as libpq finds them: in the URL, else in `PG*` variables, else by default.
+//! Connection settings, found as libpq finds them: in the URL, its service, `PG*` variables, else by default.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -7,15 +7,16 @@ use anyhow::Result;
 use percent_encoding::percent_decode_str;
 use tokio_postgres::Config;
 
-use super::passfile;
+use super::{passfile, service};
 use crate::error::{describe, usage};
 use crate::secrets;
 
-const VARIABLES: [(&str, &str); 16] = [
+const VARIABLES: [(&str, &str); 17] = [
     ("application_name", "PGAPPNAME"),
     ("channel_binding", "PGCHANNELBINDING"),
     ("connect_timeout", "PGCONNECT_TIMEOUT"),
     ("dbname", "PGDATABASE"),
+    ("gssencmode", "PGGSSENCMODE"),
     ("host", "PGHOST"),
     ("hostaddr", "PGHOSTADDR"),
     ("options", "PGOPTIONS"),
@@ -32,7 +33,17 @@ const VARIABLES: [(&str, &str); 16] = [
 const DEFAULTS: [(&str, &str); 4] =
     [("application_name", "inferlake"), ("connect_timeout", "10"), ("keepalives_idle", "60"), ("port", "5432")];
 /// Keywords that `tokio_postgres` does not know, or knows only in part.
-const OUR_KEYWORDS: [&str; 5] = ["passfile", "sslcert", "sslkey", "sslmode", "sslrootcert"];
+const OUR_KEYWORDS: [&str; 6] = ["passfile", "service", "sslcert", "sslkey", "sslmode", "sslrootcert"];
+/// Keywords that change nothing here. A load always speaks UTF-8, which the server converts.
+const IDLE_KEYWORDS: [&str; 7] = [
+    "client_encoding",
+    "fallback_application_name",
+    "gssdelegation",
+    "gsslib",
+    "krbsrvname",
+    "sslcompression",
+    "sslsni",
+];
 const SOCKET_FOLDER: &str = "/var/run/postgresql";
 
 /// Values by libpq's keywords. Not `Debug`, since one is a password.
@@ -42,6 +53,10 @@ pub struct Settings(BTreeMap<String, String>);
 impl Settings {
     pub fn resolve(url: &str) -> Result<Self> {
         let mut settings = if url.is_empty() { Self::default() } else { Self::parse(url)? };
+        settings.fill("service", std::env::var("PGSERVICE").ok());
+        for (keyword, value) in settings.get("service").map(service::settings).transpose()?.unwrap_or_default() {
+            settings.fill(&keyword, Some(value));
+        }
         for (keyword, variable) in VARIABLES {
             settings.fill(keyword, std::env::var(variable).ok());
         }
@@ -70,10 +85,21 @@ impl Settings {
     }
 
     pub fn config(&self) -> Result<Config> {
-        let theirs = self.0.iter().filter(|(keyword, _)| !OUR_KEYWORDS.contains(&keyword.as_str()));
-        let pairs: Vec<String> = theirs
-            .map(|(keyword, value)| format!("{keyword}='{}'", value.replace('\\', r"\\").replace('\'', r"\'")))
-            .collect();
+        let mut pairs = Vec::new();
+        for (keyword, value) in &self.0 {
+            let (keyword, value) = match (keyword.as_str(), value.as_str()) {
+                (keyword, _) if OUR_KEYWORDS.contains(&keyword) || IDLE_KEYWORDS.contains(&keyword) => continue,
+                ("gssencmode", "disable" | "prefer") | ("target_session_attrs", "prefer-standby") => continue,
+                ("gssencmode", _) => {
+                    return Err(usage!("GSSAPI is not supported. Use gssencmode=disable, and sslmode to encrypt."));
+                }
+                ("keepalives_count", count) => ("keepalives_retries", count),
+                ("target_session_attrs", "primary") => ("target_session_attrs", "read-write"),
+                ("target_session_attrs", "standby") => ("target_session_attrs", "read-only"),
+                pair => pair,
+            };
+            pairs.push(format!("{keyword}='{}'", value.replace('\\', r"\\").replace('\'', r"\'")));
+        }
         pairs.join(" ").parse().map_err(|error: tokio_postgres::Error| {
             usage!("{}. Check the PostgreSQL URL and the PG* variables.", describe(&error.into()))
         })

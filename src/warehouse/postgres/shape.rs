@@ -5,6 +5,7 @@ use std::collections::{HashMap, HashSet};
 use anyhow::{Result, ensure};
 use tokio_postgres::Transaction;
 
+use super::encoding::Encoding;
 use super::ledger::{Entry, Fingerprints};
 use super::names;
 use crate::lake::Table;
@@ -22,6 +23,7 @@ pub struct Shape<'a> {
     /// Qualified and quoted.
     pub relation: String,
     pub is_new: bool,
+    pub encoding: &'a Encoding,
     /// What the last load copied, unless those rows lack a column.
     pub reusable: Fingerprints,
     added: Vec<&'a Column>,
@@ -35,6 +37,7 @@ impl<'a> Shape<'a> {
         name: &'a str,
         table: &'a Table,
         entry: Option<Entry>,
+        encoding: &'a Encoding,
     ) -> Result<Self> {
         let relation = names::relation(schema, name);
         let present = column_types(transaction, &relation).await?;
@@ -58,7 +61,7 @@ impl<'a> Shape<'a> {
                 reusable.clear();
             }
         }
-        Ok(Self { name, table, relation, is_new, reusable, added, dropped })
+        Ok(Self { name, table, relation, is_new, encoding, reusable, added, dropped })
     }
 
     pub fn column_names(&self) -> Vec<String> {
@@ -83,19 +86,32 @@ impl<'a> Shape<'a> {
         Ok(())
     }
 
+    /// A table in a publication refuses deletions unless a key, or else all columns, identify a row.
+    pub async fn identify_rows(&self, transaction: &Transaction<'_>) -> Result<()> {
+        let lacks_identity = "select from pg_class join pg_namespace on pg_namespace.oid = relnamespace
+            where pg_class.oid = $1::text::regclass and relreplident = 'd'
+                and not exists (select from pg_index where indrelid = pg_class.oid and indisprimary)
+                and exists (select from pg_publication_tables where schemaname = nspname and tablename = relname)";
+        if transaction.query_opt(lacks_identity, &[&self.relation]).await?.is_some() {
+            transaction.batch_execute(&format!("alter table {} replica identity full", self.relation)).await?;
+        }
+        Ok(())
+    }
+
     /// Describes and indexes what is new. An index is built much faster over its rows than row by row.
     pub async fn finish(&self, transaction: &Transaction<'_>) -> Result<()> {
         let Some(declared) = DECLARED.get(self.name) else { return Ok(()) };
         let relation = &self.relation;
         let added: HashSet<&str> = self.added.iter().map(|column| column.name.as_str()).collect();
+        let literal = |text: &str| sql_literal(&self.encoding.storable(text));
         let mut statements = Vec::new();
         if let Some(text) = schema::table_description(self.name).filter(|_| self.is_new) {
-            statements.push(format!("comment on table {relation} is {}", sql_literal(&text)));
+            statements.push(format!("comment on table {relation} is {}", literal(&text)));
         }
         for column in &self.added {
             if let Some(text) = schema::description(self.name, &column.name) {
                 let column = names::identifier(&column.name);
-                statements.push(format!("comment on column {relation}.{column} is {}", sql_literal(text)));
+                statements.push(format!("comment on column {relation}.{column} is {}", literal(text)));
             }
         }
         // A lake that another release wrote may lack some of the key's columns.
