@@ -9,13 +9,15 @@ use clap::Args;
 use super::arguments::{Common, Version};
 use super::files::write_file;
 use super::output::print;
-use crate::warehouse::{self, Dialect};
+use crate::lake::Sink;
+use crate::publish::Page;
+use crate::warehouse::{self, Dialect, Layout};
 
 /// Write one HTML page that works offline
 #[derive(Args)]
 #[command(after_help = "Example:\n  inferlake report --output report.html")]
 pub struct Report {
-    /// The file to write
+    /// The file to write, or its s3://, gs:// or az:// URL
     #[arg(short, long, value_name = "FILE", default_value = "report.html")]
     output: PathBuf,
     #[command(flatten)]
@@ -43,14 +45,25 @@ pub struct Ddl {
     /// The engine
     #[arg(long, value_name = "NAME")]
     dialect: Dialect,
+    /// Declare the Delta tables, in which a query sees one whole version, instead of the files under current/
+    #[arg(long)]
+    delta: bool,
 }
 
 impl Report {
     pub async fn run(self, common: &Common) -> Result<()> {
         let snapshot = self.version.snapshot(common).await?;
-        let page = crate::report::render(&snapshot).await?;
-        write_file(&snapshot, &self.output, async |output| Ok(output.write_all(page.as_bytes())?)).await?;
-        common.remark(format_args!("Wrote {} ({}).", self.output.display(), bytesize::ByteSize(page.len() as u64)));
+        let remote = match self.output.to_str().filter(|output| output.contains("://")) {
+            Some(url) => Some(Page::at(common.pipeline()?.locate(url)?, &snapshot.lake)?),
+            None => None,
+        };
+        let html = crate::report::render(&snapshot).await?;
+        let size = bytesize::ByteSize(html.len() as u64);
+        match remote {
+            Some(page) => page.write(html).await?,
+            None => write_file(&snapshot, &self.output, async |output| Ok(output.write_all(html.as_bytes())?)).await?,
+        }
+        common.remark(format_args!("Wrote {} ({size}).", self.output.display()));
         Ok(())
     }
 }
@@ -72,6 +85,10 @@ impl Load {
 
 impl Ddl {
     pub async fn run(self, common: &Common) -> Result<()> {
-        print(warehouse::ddl(&common.lake()?.snapshot(None).await?, self.dialect)?)
+        let snapshot = common.lake()?.snapshot(None).await?;
+        if self.delta && !snapshot.lake.last_run().await?.has_brought(Sink::Delta, snapshot.commit.version) {
+            common.remark("warning: the Delta log is not at the newest version. `inferlake run` brings it there.");
+        }
+        print(warehouse::ddl(&snapshot, self.dialect, if self.delta { Layout::Delta } else { Layout::Current })?)
     }
 }

@@ -15,6 +15,7 @@ use parquet::file::properties::WriterProperties;
 
 use crate::error::usage;
 use crate::lake::Snapshot;
+use crate::publish::draft_of;
 use crate::schema;
 use crate::store::Location;
 
@@ -32,11 +33,7 @@ pub async fn write_file(
     let Some(path) = target.folder().filter(|_| snapshot.lake.store.location().path_to(&target).is_none()) else {
         return Err(usage!("{target} is in the lake or in a bucket. Write to a local file outside the lake."));
     };
-    let readable = std::os::unix::fs::PermissionsExt::from_mode(0o666);
-    let mut file = tempfile::Builder::new()
-        .permissions(readable)
-        .tempfile_in(path.parent().unwrap_or(path))
-        .with_context(failed)?;
+    let mut file = draft_of(path).with_context(failed)?;
     write(file.as_file_mut()).await?;
     file.persist(path).map(drop).with_context(failed)
 }

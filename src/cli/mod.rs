@@ -16,6 +16,7 @@ mod runtime;
 mod sql;
 mod status;
 mod upkeep;
+mod verify;
 mod watchdog;
 
 use std::process::ExitCode;
@@ -58,6 +59,7 @@ enum Command {
     Ddl(export::Ddl),
     Rollback(upkeep::Rollback),
     Vacuum(upkeep::Vacuum),
+    Verify(verify::Verify),
     Init(init::Init),
     /// Print a shell's completion script
     #[command(
@@ -83,12 +85,21 @@ enum Verdict {
 /// Runs the `inferlake` command. It is public for the binary's sake, and is no part of the library's interface.
 pub fn main() -> ExitCode {
     let cli = Cli::parse();
-    runtime::keep_freed_memory(!matches!(&cli.command, Command::Run(run) if run.is_limited()));
+    runtime::keep_freed_memory(match &cli.command {
+        Command::Run(command) => !command.is_limited(),
+        Command::Verify(command) => !command.is_limited(),
+        _ => true,
+    });
     match runtime::block_on(cli.run()) {
         Ok(verdict) => ExitCode::from(verdict as u8),
         Err(error) if output::is_closed_pipe(&error) => ExitCode::SUCCESS,
         Err(error) => {
-            say(format_args!("error: {}", describe(&error)));
+            let message = describe(&error);
+            say(format_args!("error: {message}"));
+            // The query engine reads the lake's files itself, and keeps only the text of some errors.
+            if message.contains("Parquet error") {
+                say("A file of the lake may be damaged. Run `inferlake verify --repair`.");
+            }
             ExitCode::from(if error.is::<UsageError>() { 2 } else { 1 })
         }
     }
@@ -110,6 +121,7 @@ impl Cli {
             Command::Ddl(command) => command.run(common).await,
             Command::Rollback(command) => command.run(common).await,
             Command::Vacuum(command) => command.run(common).await,
+            Command::Verify(command) => command.run(common).await,
             Command::Init(command) => command.run(common).await,
             Command::Completions { shell } => {
                 let mut script = Vec::new();

@@ -1,6 +1,6 @@
 //! `inferlake run`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use clap::{Args, ValueEnum};
@@ -10,9 +10,9 @@ use super::arguments::{Common, key_value};
 use super::output::print;
 use super::watchdog;
 use crate::error::{describe, usage};
-use crate::pipeline::DEFAULT_FILE;
+use crate::pipeline::{DEFAULT_FILE, Pipeline};
 use crate::progress::say;
-use crate::refresh::{self, RunOptions, Summary};
+use crate::refresh::{self, Outcome, RunOptions, Summary};
 
 const SIGNALLED: &str = "stopped by a signal";
 
@@ -26,12 +26,8 @@ pub struct Run {
     /// The pipeline file [default: ./inferlake.toml, unless --source is given]
     #[arg(value_name = "PIPELINE")]
     file: Option<PathBuf>,
-    /// A folder, a file or a URL to read, named after its last path segment
-    #[arg(long = "source", value_name = "URL")]
-    sources: Vec<String>,
-    /// State a dimension for every source, such as num_gpus=8
-    #[arg(long = "set", value_name = "KEY=VALUE", value_parser = key_value)]
-    dimensions: Vec<(String, String)>,
+    #[command(flatten)]
+    sources: Sources,
     /// Fail, and publish nothing, if an artifact or a row is rejected
     #[arg(long)]
     strict: bool,
@@ -58,6 +54,16 @@ pub struct Run {
     format: Format,
 }
 
+#[derive(Args)]
+pub struct Sources {
+    /// A folder, a file or a URL to read, named after its last path segment
+    #[arg(long = "source", value_name = "URL")]
+    urls: Vec<String>,
+    /// State a dimension for every source, such as num_gpus=8
+    #[arg(long = "set", value_name = "KEY=VALUE", value_parser = key_value)]
+    dimensions: Vec<(String, String)>,
+}
+
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 enum Format {
     #[value(alias = "text")]
@@ -79,29 +85,25 @@ impl Run {
             }
             outcome => outcome?,
         };
-        summary.notices.iter().filter(|notice| !common.quiet || notice.starts_with("error")).for_each(say);
+        // cron mails whatever is printed, and the errors of an old version have been sent before.
+        let is_new = matches!(summary.outcome, Outcome::Published | Outcome::WouldPublish);
+        summary.notices.iter().filter(|notice| !common.quiet || is_new && notice.starts_with("error")).for_each(say);
         match self.format {
             Format::Json => print(format_args!("{}\n", serde_json::to_string(&summary)?)),
-            Format::Table if common.quiet && summary.outcome != refresh::Outcome::Held => Ok(()),
+            Format::Table if common.quiet && summary.outcome != Outcome::Held => Ok(()),
             Format::Table => print(format_args!("{summary}\n")),
         }
     }
 
     async fn refresh(&self, common: &Common) -> Result<Summary> {
-        let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
-        let file = self.file.clone().or(common.pipeline.clone());
-        if file.is_none() && self.sources.is_empty() && !std::path::Path::new(DEFAULT_FILE).exists() {
+        let stop = stop(self.memory_limit)?;
+        let file = self.file.as_deref().or(common.pipeline.as_deref());
+        if file.is_none() && self.sources.urls.is_empty() && !Path::new(DEFAULT_FILE).exists() {
             return Err(usage!(
                 "there is no {DEFAULT_FILE} here. Name a pipeline file, pass --source FOLDER, or start with `inferlake init DIR`."
             ));
         }
-        let file = file.or(self.sources.is_empty().then(|| DEFAULT_FILE.into()));
-        let pipeline = self
-            .sources
-            .iter()
-            .try_fold(common.pipeline_from(file.as_deref())?, |pipeline, url| pipeline.with_source(url))?;
-        let pipeline =
-            self.dimensions.iter().fold(pipeline, |pipeline, (name, value)| pipeline.with_dimension(name, value));
+        let pipeline = self.sources.pipeline(common, file)?;
         let Self { strict, dry_run, full, allow_shrink, resume, memory_limit, .. } = *self;
         let options = RunOptions {
             strict,
@@ -112,16 +114,31 @@ impl Run {
             memory_limit,
             cluster: self.cluster.clone(),
             verbosity: common.verbosity(),
-            allow_empty: false,
-        };
-        let watchdog = tokio::spawn(watchdog::outgrown(memory_limit));
-        let stop = async move {
-            tokio::select! {
-                _ = terminate.recv() => SIGNALLED.to_owned(),
-                _ = interrupt.recv() => SIGNALLED.to_owned(),
-                Ok(reason) = watchdog => reason,
-            }
+            ..RunOptions::default()
         };
         refresh::run_until(&pipeline, &options, stop).await
     }
+}
+
+impl Sources {
+    /// The pipeline in `file`, with these options over it. The default file counts only if they name no source.
+    pub fn pipeline(&self, common: &Common, file: Option<&Path>) -> Result<Pipeline> {
+        let pipeline =
+            if file.is_none() && self.urls.is_empty() { common.pipeline() } else { common.pipeline_from(file) };
+        let pipeline = self.urls.iter().try_fold(pipeline?, |pipeline, url| pipeline.with_source(url))?;
+        Ok(self.dimensions.iter().fold(pipeline, |pipeline, (name, value)| pipeline.with_dimension(name, value)))
+    }
+}
+
+/// Completes, with the reason, when a run should give up.
+pub fn stop(memory_limit: Option<u64>) -> Result<impl Future<Output = String>> {
+    let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    let watchdog = tokio::spawn(watchdog::outgrown(memory_limit));
+    Ok(async move {
+        tokio::select! {
+            _ = terminate.recv() => SIGNALLED.to_owned(),
+            _ = interrupt.recv() => SIGNALLED.to_owned(),
+            Ok(reason) = watchdog => reason,
+        }
+    })
 }

@@ -1,9 +1,10 @@
 //! `inferlake status`.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use anyhow::Result;
-use chrono::{DateTime, SecondsFormat, Utc};
+use chrono::{DateTime, Days, NaiveDate, NaiveTime, SecondsFormat, Utc};
 use clap::Args;
 use serde_json::json;
 
@@ -11,7 +12,8 @@ use super::Verdict;
 use super::arguments::Common;
 use super::output::{Format, print, print_rows, text_rows};
 use crate::derive::Parameters;
-use crate::lake::{Commit, Lake};
+use crate::lake::{Commit, Lake, LastRun, Sink};
+use crate::pipeline::Pipeline;
 use crate::progress::say;
 use crate::text::grouped;
 
@@ -21,9 +23,12 @@ const VERSIONS_SHOWN: u64 = 10;
 #[derive(Args)]
 #[command(after_help = "Example:\n  inferlake status --max-age 36h")]
 pub struct Status {
-    /// Exit with status 3 if the last successful run is older than this, such as 90m, 36h or 7d
+    /// Exit with status 3 if the last successful run is older than this, such as 90m, 36h or 7d, or if a sink lags
     #[arg(long, value_name = "AGE", value_parser = humantime::parse_duration)]
     max_age: Option<Duration>,
+    /// Exit with status 3 if the day of the newest measurement ended longer ago than this
+    #[arg(long, value_name = "AGE", value_parser = humantime::parse_duration)]
+    max_data_age: Option<Duration>,
     /// `json` prints everything as one object in an array, and `csv` prints the findings
     #[arg(long, default_value = "table")]
     format: Format,
@@ -31,21 +36,40 @@ pub struct Status {
 
 impl Status {
     pub async fn run(self, common: &Common) -> Result<Verdict> {
-        let snapshot = common.lake()?.snapshot(None).await?;
+        let pipeline = common.pipeline()?;
+        let snapshot = Lake::of(&pipeline)?.snapshot(None).await?;
         let (lake, commit) = (&snapshot.lake, &snapshot.commit);
+        lake.ensure_complete(commit).await?;
         let recorded = lake.last_run().await?;
         let last_run = match (recorded.finished_at, commit.rollback_of) {
             (Some(finished), held) if held.is_some() || recorded.version >= commit.version => finished,
             // A rollback is no run.
-            (_, Some(old)) => lake.commit(old).await?.map_or(commit.created_at, |old| old.created_at),
+            (_, Some(old)) => lake.readable_commit(old).await?.map_or(commit.created_at, |old| old.created_at),
             // A run that was killed right after its commit has succeeded all the same.
             _ => commit.created_at,
         };
         let age = (Utc::now() - last_run).to_std().unwrap_or_default();
-        let is_stale = self.max_age.is_some_and(|max_age| age > max_age);
         let findings = common.workspace(&snapshot, &Parameters::default())?.rows("findings_by_code").await?;
         let versions = versions(lake, commit).await?;
         let ago = humantime::format_duration(Duration::from_secs(age.as_secs()));
+        let sinks = sinks(&recorded, &pipeline);
+
+        let mut alarms = Vec::new();
+        if let Some(max_age) = self.max_age {
+            alarms.extend((age > max_age).then(|| {
+                format!(
+                    "the lake is stale: the last successful run was {ago} ago. Check the job that runs `inferlake run`."
+                )
+            }));
+            for (sink, at) in sinks.iter().filter(|(_, at)| **at < Some(commit.version)) {
+                alarms.push(format!(
+                    "{sink} lags: it is at {}, and the lake at version {}. `inferlake run` brings it there, or says why it cannot.",
+                    position(*at),
+                    commit.version
+                ));
+            }
+        }
+        alarms.extend(self.max_data_age.and_then(|most| data_alarm(commit.health.newest_measurement, most)));
 
         match self.format {
             Format::Csv => print_rows(&findings, Format::Csv)?,
@@ -57,7 +81,8 @@ impl Status {
                     "held": commit.rollback_of.is_some(),
                     "last_run": last_run,
                     "age_s": age.as_secs(),
-                    "stale": is_stale,
+                    "stale": !alarms.is_empty(),
+                    "sinks": sinks,
                     "newest_measurement": commit.health.newest_measurement,
                     "rows": commit.tables.iter().map(|(name, table)| (name.clone(), table.rows().into())).collect::<serde_json::Map<_, _>>(),
                     "versions": versions.collect::<Vec<_>>(),
@@ -76,9 +101,12 @@ impl Status {
                     lake.store, commit.version
                 ))?;
                 print(format_args!(
-                    "Last successful run  {} ({ago} ago)\nNewest measurement   {newest}\n\n",
+                    "Last successful run  {} ({ago} ago)\nNewest measurement   {newest}\n",
                     time(last_run)
                 ))?;
+                let sinks: Vec<String> =
+                    sinks.iter().map(|(sink, at)| format!("{sink} at {}", position(*at))).collect();
+                print(format_args!("Sinks                {}\n\n", sinks.join(", ")))?;
                 let rows: Vec<[String; 6]> = versions.iter().map(version_row).collect();
                 let rows: Vec<_> = rows.iter().map(|row| row.each_ref().map(String::as_str)).collect();
                 print_rows(
@@ -94,19 +122,42 @@ impl Status {
                 }
             }
         }
-        if is_stale {
-            say(format_args!(
-                "error: the lake is stale: the last successful run was {ago} ago. Check the job that runs `inferlake run`."
-            ));
-        }
-        Ok(if is_stale { Verdict::Alarm } else { Verdict::Fine })
+        alarms.iter().for_each(|alarm| say(format_args!("error: {alarm}")));
+        Ok(if alarms.is_empty() { Verdict::Fine } else { Verdict::Alarm })
     }
+}
+
+/// The version of each sink that the last run knew, or that the pipeline names.
+fn sinks(run: &LastRun, pipeline: &Pipeline) -> BTreeMap<Sink, Option<u64>> {
+    let named = [pipeline.warehouse.as_ref().map(|_| Sink::Warehouse), pipeline.report.as_ref().map(|_| Sink::Report)];
+    let recorded = run.sinks.iter().map(|(sink, at)| (*sink, (*at > 0).then_some(*at)));
+    named.into_iter().flatten().map(|sink| (sink, None)).chain(recorded).collect()
+}
+
+fn position(version: Option<u64>) -> String {
+    version.map_or_else(|| "no known version".to_owned(), |version| format!("version {version}"))
+}
+
+/// A date in the future would keep the alarm off for good. A day's margin covers time zones.
+fn data_alarm(newest: Option<NaiveDate>, most: Duration) -> Option<String> {
+    let Some(day) = newest else {
+        return Some("no measurement has a date, so the data's age is unknown. Give the runs their dates.".to_owned());
+    };
+    if day > Utc::now().date_naive() + Days::new(1) {
+        return Some(format!("a run is dated {day}, in the future, so the data's age is unknown. Mend its date."));
+    }
+    let age = Utc::now() - (day + Days::new(1)).and_time(NaiveTime::MIN).and_utc();
+    (age.to_std().unwrap_or_default() > most).then(|| {
+        format!(
+            "the data is stale: the newest measurement is of {day}. Check that the benchmarks still run and upload."
+        )
+    })
 }
 
 /// The newest versions, newest first.
 async fn versions(lake: &Lake, newest: &Commit) -> Result<Vec<Commit>> {
     let versions = (1..=newest.version).rev().take(VERSIONS_SHOWN as usize);
-    Ok(futures::future::try_join_all(versions.map(|version| lake.commit(version)))
+    Ok(futures::future::try_join_all(versions.map(|version| lake.readable_commit(version)))
         .await?
         .into_iter()
         .flatten()

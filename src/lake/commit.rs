@@ -1,12 +1,13 @@
 //! A commit: the JSON file that names every file of one lake version.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use arrow::datatypes::SchemaRef;
 use chrono::{DateTime, NaiveDate, Utc};
 use serde::{Deserialize, Serialize};
 
+use super::Damage;
 use crate::schema::{self, Column, MONTH};
 
 /// The newest lake format that this build reads, and the one that it writes.
@@ -27,6 +28,9 @@ pub struct Commit {
     pub tables: Tables,
     /// Tables that only the next run reads.
     pub state: Tables,
+    /// Tables that only earlier versions published. Their Delta logs must show no rows.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub retired: BTreeSet<String>,
 }
 
 pub type Tables = BTreeMap<String, Table>;
@@ -117,13 +121,24 @@ impl Commit {
         struct Header {
             format_version: u32,
         }
-        let damaged = || format!("{path} is damaged. Restore it from a backup, or publish into a new lake");
-        let Header { format_version } = serde_json::from_slice(bytes).with_context(damaged)?;
+        let damaged = |error: serde_json::Error| Damage::new(path.to_owned(), error);
+        let Header { format_version } = serde_json::from_slice(bytes).map_err(damaged)?;
         ensure!(
             format_version <= FORMAT_VERSION,
             "{path} has lake format {format_version}, and this build reads up to {FORMAT_VERSION}. Upgrade inferlake."
         );
-        serde_json::from_slice(bytes).with_context(damaged)
+        Ok(serde_json::from_slice(bytes).map_err(damaged)?)
+    }
+
+    /// The names of the tables that this or an earlier version published.
+    pub fn ever_published(&self) -> impl Iterator<Item = &String> {
+        self.tables.keys().chain(&self.retired)
+    }
+
+    /// The same, as the successor of versions that published `earlier`.
+    pub fn succeeding<'a>(self, earlier: impl IntoIterator<Item = &'a String>) -> Self {
+        let retired = earlier.into_iter().filter(|name| !self.tables.contains_key(*name)).cloned().collect();
+        Self { retired, ..self }
     }
 
     pub fn files(&self) -> impl Iterator<Item = &DataFile> {

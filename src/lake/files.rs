@@ -3,10 +3,9 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use arrow::array::{ArrayRef, RecordBatch, StringViewArray, new_null_array};
 use arrow::datatypes::FieldRef;
-use bytes::Bytes;
 use parquet::arrow::ProjectionMask;
 use parquet::arrow::arrow_reader::{ArrowReaderOptions, ParquetRecordBatchReaderBuilder};
 use parquet::file::metadata::ColumnChunkMetaData;
@@ -17,17 +16,6 @@ use crate::engine::BATCH_ROWS;
 use crate::schema::{self, MONTH};
 
 impl Lake {
-    /// The bytes of a data file, checked against the commit.
-    pub async fn bytes(&self, file: &DataFile) -> Result<Bytes> {
-        let bytes = self.store.get(&file.path).await?;
-        ensure!(
-            crate::text::digest(&bytes) == file.hash,
-            "{} is damaged. Rebuild the lake with `inferlake run --full`.",
-            self.store.describe(&file.path)
-        );
-        Ok(bytes)
-    }
-
     /// The rows of one file, in the table's full schema.
     pub async fn read(
         &self,

@@ -1,52 +1,34 @@
 //! Reading a lake: its commits, and the tables of one version.
 
 mod commit;
+mod damage;
 mod files;
+mod last_run;
 mod scan;
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use anyhow::{Context, Result, ensure};
-use chrono::{DateTime, Utc};
+use anyhow::{Context, Result};
 use datafusion::common::TableReference;
 use datafusion::prelude::SessionContext;
-use futures::{TryStreamExt, stream};
-use serde::{Deserialize, Serialize};
 
 pub use commit::{Commit, Coverage, DataFile, FORMAT_VERSION, Health, Inputs, Table, Tables};
+pub use damage::Damage;
+pub use last_run::{LAST_RUN, LastRun, Mirrored, Sink};
 pub use scan::Scan;
 
 use crate::engine;
 use crate::error::usage;
 use crate::pipeline::Pipeline;
-use crate::store::{CONCURRENT_REQUESTS, Store};
+use crate::store::Store;
 
 /// An empty file, written before anything else, that tells an unfinished lake from someone's folder.
 pub const MARKER: &str = "_inferlake";
-pub const LAST_RUN: &str = "last-run.json";
 
 #[derive(Clone, Debug)]
 pub struct Lake {
     pub store: Store,
 }
-
-/// The last successful run, even one that changed nothing. Losing it costs only time.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[serde(default)]
-pub struct LastRun {
-    pub finished_at: Option<DateTime<Utc>>,
-    pub version: u64,
-    /// The listing that was last found to hold the same bytes as `version`.
-    pub listing: String,
-    /// Objects whose version moved on since the commit although their bytes did not, as `source/object`.
-    pub touched: BTreeMap<String, String>,
-    pub mirrored: Mirrored,
-}
-
-/// For each file under `current/`, its tag and the hash of what it holds. A tag that still matches proves the
-/// content, whichever run wrote the record.
-pub type Mirrored = BTreeMap<String, (String, String)>;
 
 impl Lake {
     pub fn new(store: Store) -> Self {
@@ -72,41 +54,47 @@ impl Lake {
         bytes.map(|bytes| Commit::parse(&bytes, &self.store.describe(&path))).transpose()
     }
 
-    pub async fn last_run(&self) -> Result<LastRun> {
-        let bytes = self.store.get_if_present(LAST_RUN).await?;
-        Ok(bytes.and_then(|bytes| serde_json::from_slice(&bytes).ok()).unwrap_or_default())
+    /// `None` also if the commit is damaged.
+    pub async fn readable_commit(&self, version: u64) -> Result<Option<Commit>> {
+        Ok(Damage::caught(self.commit(version).await)?.ok().flatten())
     }
 
     /// The newest commit. `seen` is a version believed to exist, which spares listing those before it.
     pub async fn newest(&self, seen: u64) -> Result<Option<Commit>> {
-        let mut versions = self.versions_after(seen.saturating_sub(1)).await?;
-        if versions.is_empty() && seen > 1 {
-            versions = self.versions_after(0).await?;
-        }
-        match versions.last() {
-            Some(&version) => self.commit(version).await,
+        match self.newest_version(seen).await? {
+            Some(version) => self.commit(version).await,
             None => Ok(None),
+        }
+    }
+
+    /// The number of a version that was published, by default the newest.
+    pub async fn version(&self, at: Option<u64>) -> Result<u64> {
+        let newest = self.newest_version(self.last_run().await?.version).await?.with_context(|| {
+            format!("there is no lake at {}. Publish one with `inferlake run`, or name another with --lake", self.store)
+        })?;
+        match at.unwrap_or(newest) {
+            version if (1..=newest).contains(&version) => Ok(version),
+            version => Err(usage!("{} has no version {version}. Its versions are 1 to {newest}.", self.store)),
         }
     }
 
     /// One version, by default the newest.
     pub async fn snapshot(&self, at: Option<u64>) -> Result<Snapshot> {
-        let newest = self.newest(self.last_run().await?.version).await?.with_context(|| {
-            format!("there is no lake at {}. Publish one with `inferlake run`, or name another with --lake", self.store)
-        })?;
-        let Some(version) = at.filter(|&version| version != newest.version) else {
-            return Ok(Snapshot { lake: self.clone(), commit: newest });
-        };
-        let missing = || usage!("{} has no version {version}. Its versions are 1 to {}.", self.store, newest.version);
+        let version = self.version(at).await?;
+        let missing = || usage!("{} has no version {version} any more. Name a newer one.", self.store);
         let commit = self.commit(version).await?.ok_or_else(missing)?;
-        let exists = |path: String| async move {
-            let is_there = self.store.head(&path).await?.is_some();
-            ensure!(is_there, "version {version} was vacuumed: {path} is gone. Name a newer version.");
-            Ok(())
-        };
-        let paths: Vec<_> = commit.files().map(|file| Ok(file.path.clone())).collect();
-        stream::iter(paths).try_for_each_concurrent(CONCURRENT_REQUESTS, exists).await?;
+        if at.is_some() {
+            self.ensure_complete(&commit).await?;
+        }
         Ok(Snapshot { lake: self.clone(), commit })
+    }
+
+    async fn newest_version(&self, seen: u64) -> Result<Option<u64>> {
+        let mut versions = self.versions_after(seen.saturating_sub(1)).await?;
+        if versions.is_empty() && seen > 1 {
+            versions = self.versions_after(0).await?;
+        }
+        Ok(versions.pop())
     }
 }
 

@@ -9,33 +9,41 @@ use futures::{StreamExt, TryStreamExt, stream};
 use regex::Regex;
 
 use super::{Area, GRACE, Writer, settle};
-use crate::lake::{Commit, Lake, LastRun};
+use crate::lake::{Commit, Lake};
 use crate::store::{CONCURRENT_REQUESTS, Object, STAGING};
 
 /// Publishes an old version again, and holds the lake there. Returns the new version.
 pub async fn rollback(lake: &Lake, version: u64) -> Result<u64> {
     let newest = lake.snapshot(None).await?.commit;
     let mut commit = lake.snapshot(Some(version)).await?.commit;
-    // A vacuum that is under way may be about to delete the old files, so they are copied.
+    let last_run = lake.last_run().await?;
     let writer = Writer::new(lake, Some(&newest));
-    for (area, tables) in [(Area::Tables, &mut commit.tables), (Area::State, &mut commit.state)] {
-        for (name, table) in tables {
-            for file in table.files.iter_mut().filter(|file| !newest.files().any(|kept| kept == *file)) {
-                *file = writer.put(area, name, file.month.clone(), file.rows, lake.bytes(file).await?).await?;
-            }
-        }
+    if let Err(error) = copy_old_files(&writer, &mut commit, &newest).await {
+        writer.abandon().await;
+        return Err(error);
     }
     let commit = Commit {
         version: newest.version + 1,
         write_id: writer.id.clone(),
         created_at: Utc::now(),
         rollback_of: Some(version),
-        ..commit
+        ..commit.succeeding(newest.ever_published())
     };
-    let LastRun { finished_at, mirrored, .. } = lake.last_run().await?;
     writer.commit(&commit).await?;
-    settle(lake, &commit, LastRun { finished_at, mirrored, ..LastRun::default() }).await?;
+    settle(lake, &commit, last_run.carried_to(commit.version)).await?;
     Ok(commit.version)
+}
+
+/// A vacuum that is under way may be about to delete the files that only `old` names.
+async fn copy_old_files(writer: &Writer, old: &mut Commit, newest: &Commit) -> Result<()> {
+    for (area, tables) in [(Area::Tables, &mut old.tables), (Area::State, &mut old.state)] {
+        for (name, table) in tables {
+            for file in table.files.iter_mut().filter(|file| !newest.files().any(|kept| kept == *file)) {
+                *file = writer.put(area, name, file.month.clone(), file.rows, writer.lake().bytes(file).await?).await?;
+            }
+        }
+    }
+    Ok(())
 }
 
 /// Deletes the data files that none of the newest `keep` versions uses, and returns them.
@@ -55,7 +63,7 @@ pub async fn vacuum(lake: &Lake, keep: usize, dry_run: bool) -> Result<Vec<Objec
     let versions = lake.versions_after(0).await?;
     let (mut kept, mut ever_named) = (HashSet::new(), HashSet::new());
     let mut commits = stream::iter(versions.into_iter().rev())
-        .map(|version| lake.commit(version))
+        .map(|version| lake.readable_commit(version))
         .buffered(CONCURRENT_REQUESTS)
         .enumerate();
     while let Some((age, commit)) = commits.next().await {

@@ -15,20 +15,8 @@ const FOLDER: &str = "current";
 /// Each copy holds a whole file in memory.
 const COPIES_AT_ONCE: usize = 4;
 
-/// Mirrors `commit`, and then each newer one that has appeared meanwhile, so that the slower of two runs
-/// undoes whatever it overwrote.
-pub async fn mirror(lake: &Lake, commit: &Commit, mut known: Mirrored) -> Result<Mirrored> {
-    let mut commit = commit.clone();
-    loop {
-        let outcome = copy(lake, &commit, &known).await;
-        let Some(&newer) = lake.versions_after(commit.version).await?.last() else { return outcome };
-        // A failure may only mean that the older version has been vacuumed.
-        known = outcome.unwrap_or(known);
-        commit = lake.snapshot(Some(newer)).await?.commit;
-    }
-}
-
-async fn copy(lake: &Lake, commit: &Commit, known: &Mirrored) -> Result<Mirrored> {
+/// Copies the files that are not `known` to be there, and deletes all others.
+pub async fn copy(lake: &Lake, commit: &Commit, known: &Mirrored) -> Result<Mirrored> {
     let present: HashMap<String, Option<String>> =
         lake.store.list(FOLDER).await?.into_iter().map(|object| (object.path, object.tag)).collect();
     let copies = layout(commit).into_iter().map(|(path, file)| {
@@ -78,6 +66,11 @@ pub(super) async fn delete_spare(lake: &Lake, file: &DataFile) -> Result<()> {
 
 fn spare(file: &DataFile) -> String {
     format!("{STAGING}/{}", digest(&file.path))
+}
+
+/// The files that `current/` should hold.
+pub fn copies(commit: &Commit) -> Vec<DataFile> {
+    layout(commit).into_iter().map(|(path, file)| DataFile { path, ..file }).collect()
 }
 
 /// Each published file under its fixed name.

@@ -1,21 +1,28 @@
-//! Publish: writes Parquet files, makes them a version by creating its commit, and mirrors the newest version.
+//! Publish: writes Parquet files, makes them a version by creating its commit, and brings the sinks up to it.
 
+mod delta;
 mod encode;
 mod maintenance;
 mod mirror;
+mod page;
 mod parts;
+mod sinks;
 #[cfg(test)]
 mod tests;
+mod verify;
 mod writer;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail, ensure};
 use bytes::Bytes;
 use chrono::{TimeDelta, Utc};
 
 pub use maintenance::{rollback, vacuum};
+pub use page::{Page, draft_of};
+pub use sinks::{Sinks, settle};
+pub use verify::{Verified, resettle, restore, verify};
 pub use writer::{Area, TableWriter, Writer};
 
-use crate::lake::{Commit, LAST_RUN, Lake, LastRun, MARKER};
+use crate::lake::{Commit, Lake, MARKER};
 
 /// How long files that no commit names are safe from `vacuum`.
 const GRACE: TimeDelta = TimeDelta::hours(24);
@@ -49,38 +56,26 @@ impl Writer {
     /// The publication: before this nothing has changed, and after it everything has.
     pub async fn commit(&self, commit: &Commit) -> Result<()> {
         // An hour's margin covers clocks that disagree.
-        ensure!(
-            Utc::now() - self.started < GRACE - TimeDelta::hours(1),
-            "the run took a day, so vacuum may have removed its files. Run again."
-        );
+        if Utc::now() - self.started >= GRACE - TimeDelta::hours(1) {
+            self.abandon().await;
+            bail!("the run took a day, so vacuum may have removed its files. Run again.");
+        }
         let created =
             self.lake.store.create(&Commit::path(commit.version), Bytes::from(serde_json::to_vec(commit)?)).await;
         if matches!(created, Ok(true)) {
             return Ok(());
         }
         // A request that was retried, or whose answer was lost, may have succeeded all the same.
-        match (self.lake.commit(commit.version).await, created) {
-            (Ok(Some(found)), _) if found.write_id == commit.write_id => Ok(()),
-            (_, Err(error)) => Err(error),
-            _ => bail!(
-                "another run published version {} first, so this one published nothing. Run again if anything is still new.",
-                commit.version
-            ),
+        match self.lake.commit(commit.version).await {
+            Ok(Some(found)) if found.write_id == commit.write_id => return Ok(()),
+            // Only then is it certain that no commit will ever name its files.
+            Ok(Some(_)) => self.abandon().await,
+            _ => {}
         }
+        created?;
+        bail!(
+            "another run published version {} first, so this one published nothing. Run again if anything is still new.",
+            commit.version
+        )
     }
-}
-
-/// What follows a commit: brings `current/` up to date and records the run. Every later run does it again.
-pub async fn settle(lake: &Lake, commit: &Commit, run: LastRun) -> Result<()> {
-    let version = commit.version;
-    let mirrored = mirror::mirror(lake, commit, run.mirrored).await;
-    let mirrored = mirrored.with_context(|| unfinished(version, "current/ is not up to date"))?;
-    let record = serde_json::to_vec(&LastRun { version, mirrored, ..run })?;
-    lake.store.put(LAST_RUN, record.into()).await.with_context(|| unfinished(version, "the run is not recorded"))?;
-    Ok(())
-}
-
-/// The message for a failure after the commit.
-pub fn unfinished(version: u64, what: &str) -> String {
-    format!("version {version} is published, but {what}. The next run tries again")
 }

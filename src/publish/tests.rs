@@ -1,6 +1,6 @@
 //! Publishes small tables through a store that fails each request in turn.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -17,8 +17,9 @@ use object_store::{
     CopyOptions, Error, GetOptions, GetResult, ListResult, MultipartUpload, ObjectMeta, ObjectStore, ObjectStoreExt,
     PutMultipartOptions, PutOptions, PutPayload, PutResult, RenameOptions,
 };
+use serde_json::Value;
 
-use super::{Area, Writer, claim, rollback, settle, vacuum};
+use super::{Area, Writer, claim, rollback, settle, vacuum, verify};
 use crate::lake::{Commit, FORMAT_VERSION, Health, Inputs, Lake, LastRun, Table, Tables};
 use crate::schema::{self, MONTH};
 use crate::store::{Location, Options, Store};
@@ -171,6 +172,7 @@ async fn prepare(lake: &Lake, months: Months) -> Result<(Writer, Commit)> {
         health: Health::default(),
         tables: Tables::from([("numbers".to_owned(), table)]),
         state: Tables::new(),
+        retired: BTreeSet::new(),
     };
     Ok((writer, commit))
 }
@@ -194,7 +196,24 @@ async fn assert_holds(lake: &Lake, months: Months) -> Commit {
     commit
 }
 
-/// Also asserts that `current/` has those files and no others.
+/// The files that the entries of the Delta log leave, and the lake version that the last one names.
+async fn logged(lake: &Lake) -> (BTreeSet<String>, Value) {
+    let (mut files, mut version) = (BTreeSet::new(), Value::Null);
+    for number in 0.. {
+        let entry = format!("tables/numbers/_delta_log/{number:020}.json");
+        let Some(entry) = lake.store.get_if_present(&entry).await.unwrap() else { break };
+        for line in std::str::from_utf8(&entry).unwrap().lines() {
+            let action: Value = serde_json::from_str(line).unwrap();
+            let path = |kind: &str| action[kind]["path"].as_str().map(|path| format!("tables/numbers/{path}"));
+            assert!(path("add").is_none_or(|path| files.insert(path)), "{action} is there already");
+            assert!(path("remove").is_none_or(|path| files.remove(&path)), "{action} is not there");
+            version = action.pointer("/commitInfo/lakeVersion").cloned().unwrap_or(version);
+        }
+    }
+    (files, version)
+}
+
+/// Also asserts that `current/` and the Delta log have those files and no others.
 async fn assert_settled(lake: &Lake, months: Months) {
     let commit = assert_holds(lake, months).await;
     let mut current = BTreeMap::new();
@@ -205,6 +224,9 @@ async fn assert_settled(lake: &Lake, months: Months) {
     let name = |month: &str| format!("current/numbers/month={month}/part-0.parquet");
     let expected: BTreeMap<_, _> = commit.files().map(|file| (name(file.partition()), file.hash.clone())).collect();
     assert_eq!(current, expected);
+    let paths: BTreeSet<String> = commit.files().map(|file| file.path.clone()).collect();
+    assert_eq!(logged(lake).await, (paths, Value::from(commit.version)));
+    assert!(verify(lake, commit.version).await.unwrap().damage.is_empty());
 }
 
 /// Takes a lake from `OLD` to `NEW` by `change`, once for every request that can fail and every way to fail.
@@ -262,6 +284,34 @@ async fn of_two_runs_from_one_version_only_the_first_commits() {
     let error = writer.commit(&commit).await.unwrap_err();
     assert!(error.to_string().contains("another run published version 1 first"), "{error}");
     assert_settled(&lake, NEW).await;
+    for file in commit.files() {
+        assert!(lake.store.head(&file.path).await.unwrap().is_none(), "{} is left", file.path);
+    }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn an_abandoned_writer_deletes_its_own_files_alone_and_writes_no_more() {
+    let lake = bucket();
+    publish(&lake, OLD).await.unwrap();
+    let paths = async || Vec::from_iter(lake.store.list("").await.unwrap().into_iter().map(|object| object.path));
+    let before = paths().await;
+    let (writer, _) = prepare(&lake, NEW).await.unwrap();
+    assert_eq!(paths().await.len(), before.len() + 2);
+    writer.abandon().await;
+    assert!(writer.put(Area::Tables, "numbers", None, 1, "late".into()).await.is_err());
+    assert_eq!(paths().await, before);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn the_log_goes_on_from_its_checkpoints() {
+    let lake = bucket();
+    for months in [OLD, NEW].into_iter().cycle().take(24) {
+        publish(&lake, months).await.unwrap();
+        assert_settled(&lake, months).await;
+    }
+    let pointer = lake.store.get("tables/numbers/_delta_log/_last_checkpoint").await.unwrap();
+    assert_eq!(serde_json::from_slice::<Value>(&pointer).unwrap()["version"], 20);
+    assert_eq!(lake.store.list("tables/numbers/_delta_log").await.unwrap().len(), 24 + 2 + 1);
 }
 
 #[tokio::test(flavor = "multi_thread")]

@@ -2,8 +2,9 @@
 
 use std::collections::{HashMap, VecDeque};
 use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use arrow::array::{AsArray, RecordBatch, Scalar, StringViewArray};
 use arrow::compute::kernels::cmp::eq;
 use arrow::compute::{cast, filter_record_batch};
@@ -11,6 +12,8 @@ use arrow::datatypes::SchemaRef;
 use bytes::Bytes;
 use chrono::{DateTime, Utc};
 use futures::future::OptionFuture;
+use futures::{StreamExt, TryStreamExt, stream};
+use tokio::sync::RwLock;
 use tokio::task::JoinSet;
 
 use super::encode::Encoder;
@@ -19,6 +22,7 @@ use super::parts::Parts;
 use crate::budget::Budget;
 use crate::lake::{Commit, DataFile, Lake, Table};
 use crate::schema::{self, MONTH, Type};
+use crate::store::CONCURRENT_REQUESTS;
 use crate::text::digest;
 
 /// A file is closed at about this size, since it is written and mirrored in one piece.
@@ -26,6 +30,8 @@ const FILE_BYTES: usize = 32 << 20;
 const GROUP_ROWS: usize = 131_072;
 /// Rows of one month that lie together are taken as they are, without a copy, if they are so many on average.
 const SHORTEST_STRETCH: usize = 256;
+/// A scheduler that has asked a job to stop kills it after about half a minute.
+const LONGEST_CLEAN_UP: Duration = Duration::from_secs(20);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Area {
@@ -48,6 +54,10 @@ pub struct Writer {
     pub id: String,
     pub(super) started: DateTime<Utc>,
     parts: Arc<Mutex<Parts>>,
+    /// The files that it has begun to store.
+    written: Arc<Mutex<Vec<DataFile>>>,
+    /// Each write shares the lock while it is under way.
+    is_abandoned: Arc<RwLock<bool>>,
     /// The files of the version before, by hash, so that a partition that comes out the same is not written again.
     known: Arc<HashMap<String, Vec<DataFile>>>,
     /// How many rows of a file wait to be encoded, and how many of its bytes to be stored.
@@ -65,6 +75,8 @@ impl Writer {
             id,
             started: Utc::now(),
             parts: Arc::default(),
+            written: Arc::default(),
+            is_abandoned: Arc::default(),
             known: Arc::new(known),
             most: (GROUP_ROWS, FILE_BYTES),
         }
@@ -86,6 +98,18 @@ impl Writer {
             mirror::delete_spare(&self.lake, file).await?;
         }
         Ok(())
+    }
+
+    /// Deletes its files, and lets no task that still runs write another. What it cannot delete, `vacuum` does.
+    pub async fn abandon(&self) {
+        tokio::time::timeout(LONGEST_CLEAN_UP, self.discard_all()).await.ok();
+    }
+
+    async fn discard_all(&self) -> Result<()> {
+        *self.is_abandoned.write().await = true;
+        let files = std::mem::take(&mut *self.written.lock().unwrap_or_else(PoisonError::into_inner));
+        let deletions: Vec<_> = files.iter().map(|file| self.discard(file)).collect();
+        stream::iter(deletions).buffer_unordered(CONCURRENT_REQUESTS).try_collect().await
     }
 
     /// Starts new files with the columns of `table`.
@@ -119,11 +143,17 @@ impl Writer {
         let folder = format!("{table}{}", self.id);
         let path = self.parts.lock().unwrap_or_else(PoisonError::into_inner).next(&folder, month.as_deref());
         let file = DataFile { path, month, rows, bytes: bytes.len() as u64, hash };
-        let spare = (area == Area::Tables).then(|| mirror::put_spare(&self.lake, &file, bytes.clone()));
-        tokio::try_join!(self.lake.store.put(&file.path, bytes), async {
-            OptionFuture::from(spare).await.transpose()
-        })?;
-        Ok(file)
+        let (lake, is_abandoned) = (self.lake.clone(), self.is_abandoned.clone().read_owned().await);
+        ensure!(!*is_abandoned, "the run has ended");
+        self.written.lock().unwrap_or_else(PoisonError::into_inner).push(file.clone());
+        // A task of its own is not dropped halfway, after which the file could appear behind the back of `abandon`.
+        let stored = tokio::spawn(async move {
+            let spare = (area == Area::Tables).then(|| mirror::put_spare(&lake, &file, bytes.clone()));
+            let (put, spare) = tokio::join!(lake.store.put(&file.path, bytes), OptionFuture::from(spare));
+            drop(is_abandoned);
+            put.and(spare.transpose()).map(|_| file)
+        });
+        stored.await?
     }
 }
 

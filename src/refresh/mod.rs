@@ -3,27 +3,31 @@
 mod base_tables;
 mod build;
 mod changes;
+mod deliver;
 mod health;
 mod prepare;
 mod read;
 mod requests;
+mod salvage;
 mod sink;
 mod summary;
 mod survey;
 
+use std::sync::OnceLock;
 use std::time::Instant;
 
-use anyhow::{Context, Result, bail, ensure};
-use chrono::Utc;
+use anyhow::{Result, anyhow, ensure};
+use futures::FutureExt;
 
+pub(crate) use salvage::Salvage;
 pub use summary::{Outcome, Summary};
 
 use prepare::Prepared;
 
-use crate::lake::{Health, Lake, Snapshot};
+use crate::lake::{Health, Lake};
 use crate::pipeline::Pipeline;
 use crate::progress::{Progress, Verbosity};
-use crate::{publish, warehouse};
+use crate::publish::{Page, Writer};
 
 /// How one run departs from the usual.
 #[derive(Clone, Debug, Default)]
@@ -47,9 +51,11 @@ pub struct RunOptions {
     pub verbosity: Verbosity,
     /// Publish a first version even without a result, to show what was found.
     pub(crate) allow_empty: bool,
+    /// Build on this instead of the last version, which is damaged. Needs `full`.
+    pub(crate) salvage: Option<Salvage>,
 }
 
-/// Brings the pipeline's lake, and its warehouse if it names one, up to date with its sources.
+/// Brings the pipeline's lake, and its warehouse and report if it names them, up to date with its sources.
 ///
 /// Dropping the future before it is done leaves the lake at its last version or at the new one.
 pub async fn run(pipeline: &Pipeline, options: &RunOptions) -> Result<Summary> {
@@ -63,7 +69,11 @@ pub(crate) async fn run_until(
     stop: impl Future<Output = String>,
 ) -> Result<Summary> {
     let lake = Lake::of(pipeline)?;
-    let run = Run { pipeline, options, lake, progress: Progress::new(options.verbosity) };
+    let place = pipeline.report.as_ref().map(|report| pipeline.locate(&report.output)).transpose()?;
+    let page = place.map(|place| Page::at(place, &lake)).transpose()?;
+    let pipeline = &deliver::excluding(page.as_ref(), pipeline)?;
+    let run =
+        Run { pipeline, options, lake, page, writer: OnceLock::new(), progress: Progress::new(options.verbosity) };
     let summary = run.until(stop).await;
     run.progress.finish();
     summary
@@ -73,22 +83,23 @@ struct Run<'a> {
     pipeline: &'a Pipeline,
     options: &'a RunOptions,
     lake: Lake,
+    page: Option<Page>,
+    /// Set once the run begins to write files.
+    writer: OnceLock<Writer>,
     progress: Progress,
 }
 
 impl Run<'_> {
     async fn until(&self, stop: impl Future<Output = String>) -> Result<Summary> {
-        let (started, mut stop) = (Instant::now(), std::pin::pin!(stop));
-        let Prepared { commit, writer, mut last_run, objects_read, notices } = tokio::select! {
-            prepared = self.prepare() => prepared?,
-            reason = &mut stop => bail!("{reason}. Nothing was published."),
+        let (started, stop) = (Instant::now(), stop.shared());
+        let prepared = tokio::select! {
+            prepared = self.prepare() => prepared.and_then(|prepared| self.admit(prepared)),
+            reason = stop.clone() => Err(anyhow!("{reason}. Nothing was published.")),
         };
-        let errors = commit.health.errors;
-        ensure!(
-            !self.options.strict || errors == 0,
-            "{}",
-            refusal(&commit.health, "--strict forbids a rejected artifact or row. Mend or exclude them")
-        );
+        if let Some(writer) = self.writer.get().filter(|_| prepared.is_err()) {
+            writer.abandon().await;
+        }
+        let Prepared { commit, writer, last_run, objects_read, notices } = prepared?;
         let outcome = match (&writer, commit.rollback_of) {
             (Some(_), _) if self.options.dry_run => Outcome::WouldPublish,
             (Some(_), _) => Outcome::Published,
@@ -102,23 +113,20 @@ impl Run<'_> {
                 self.progress.stage(format_args!("publishing version {}", commit.version), 1);
                 writer.commit(&commit).await?;
             }
-            // A held lake goes stale, and `status --max-age` should say so.
-            last_run.finished_at = if outcome == Outcome::Held { last_run.finished_at } else { Some(Utc::now()) };
-            publish::settle(&self.lake, &commit, last_run).await?;
-            if let Some(target) = &self.pipeline.warehouse {
-                self.progress.stage("loading the warehouse", 1);
-                let failed = publish::unfinished(commit.version, "the warehouse is not loaded");
-                let snapshot = Snapshot { lake: self.lake.clone(), commit };
-                let schema = target.schema.as_deref().unwrap_or(warehouse::DEFAULT_SCHEMA);
-                let loaded = tokio::select! {
-                    loaded = warehouse::load(&snapshot, &target.url, schema) => loaded,
-                    reason = stop => Err(anyhow::anyhow!(reason)),
-                };
-                summary.warehouse = Some(loaded.context(failed)?.to_string());
-            }
+            self.deliver(commit, last_run, &mut summary, stop).await?;
         }
         summary.seconds = started.elapsed().as_secs_f64();
         Ok(summary)
+    }
+
+    fn admit(&self, prepared: Prepared) -> Result<Prepared> {
+        let health = &prepared.commit.health;
+        ensure!(
+            !self.options.strict || health.errors == 0,
+            "{}",
+            refusal(health, "--strict forbids a rejected artifact or row. Mend or exclude them")
+        );
+        Ok(prepared)
     }
 }
 

@@ -1,6 +1,6 @@
 //! Everything that a run does before it publishes: works out the version that the lake should be at, and writes its files.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use anyhow::{Result, ensure};
 use chrono::Utc;
@@ -15,6 +15,7 @@ use crate::derive::{self, Engine, Parameters, UserSql};
 use crate::error::usage;
 use crate::lake::{Commit, DataFile, FORMAT_VERSION, Inputs, Lake, LastRun, Tables};
 use crate::pipeline::{Frontier, Pipeline};
+use crate::progress::say;
 use crate::publish::{self, Writer};
 use crate::schema::base::Base;
 use crate::schema::manifest::{self, Entry};
@@ -118,9 +119,14 @@ impl Run<'_> {
         let writer = reading.writer.clone();
         let reusable = same_formulas.filter(|_| !options.dry_run);
         let Built { tables, state, health } = self.build(settings, reading, before.as_ref(), reusable).await?;
+        let (newest, published) = match (&options.salvage, before) {
+            (Some(salvage), _) => (salvage.newest, salvage.published.clone()),
+            (None, Some(before)) => (before.version, before.ever_published().cloned().collect()),
+            (None, None) => (0, BTreeSet::new()),
+        };
         let commit = Commit {
             format_version: FORMAT_VERSION,
-            version: before.map_or(1, |commit| commit.version + 1),
+            version: newest + 1,
             write_id: writer.id.clone(),
             created_at: Utc::now(),
             inferlake_version: VERSION.to_owned(),
@@ -129,8 +135,9 @@ impl Run<'_> {
             health,
             tables,
             state,
+            retired: BTreeSet::new(),
         };
-        let last_run = LastRun { mirrored: last_run.mirrored, ..LastRun::default() };
+        let (commit, last_run) = (commit.succeeding(&published), last_run.carried_to(newest + 1));
         Ok(Prepared { commit, writer: Some(writer), last_run, objects_read, notices })
     }
 
@@ -139,7 +146,15 @@ impl Run<'_> {
             publish::ensure_vacant(&self.lake).await?;
         }
         let mut last_run = self.lake.last_run().await?;
+        if let Some(salvage) = &self.options.salvage {
+            // A copy under `current/` can be damaged and keep its tag.
+            last_run.mirrored.clear();
+            return Ok((salvage.base.clone(), last_run));
+        }
         let commit = self.lake.newest(last_run.version).await?;
+        if let Some(commit) = commit.as_ref().filter(|_| !self.options.full) {
+            self.lake.ensure_complete(commit).await?;
+        }
         match &commit {
             None => publish::ensure_vacant(&self.lake).await?,
             Some(commit) if commit.version != last_run.version => {
@@ -159,13 +174,18 @@ impl Run<'_> {
         last_run: &LastRun,
     ) -> Result<Reading> {
         let sources = &self.pipeline.sources;
+        let keeps_missing = sources.iter().any(|source| source.keep_missing);
         let known = match self.manifest(before).await {
             // `--full` repairs a damaged lake, unless the lake is the only place where some rows are left.
-            Err(_) if self.options.full && !sources.iter().any(|source| source.keep_missing) => Vec::new(),
+            Err(_) if self.options.full && !keeps_missing => Vec::new(),
             known => known?,
         };
         let from_nothing = self.options.full || self.options.dry_run;
         let (mut kept, wanted) = survey.sort(&known, &last_run.touched, from_nothing);
+        if let Some(salvage) = self.options.salvage.as_ref().filter(|_| keeps_missing) {
+            // They are said at once: a guard may stop the run because of them, and no later run knows of them.
+            salvage.losses(&self.lake, &mut kept).await?.iter().for_each(say);
+        }
         if before.is_none() {
             ensure!(
                 survey.objects() > 0,
@@ -175,6 +195,7 @@ impl Run<'_> {
         }
         let (budget, objects) = (Budget::new(self.options.memory_limit).beside(survey.objects())?, wanted.len());
         let writer = Writer::new(&lake, before.filter(|_| !from_nothing)).within(budget);
+        self.writer.set(writer.clone()).ok();
         self.progress.stage(format_args!("reading {}", counted(objects as u64, "object")), objects);
         let read = read::read(wanted, &writer, budget, &self.progress).await?;
         kept.extend(read.unchanged);

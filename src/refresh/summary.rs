@@ -69,6 +69,8 @@ pub struct Summary {
     pub notices: Vec<String>,
     /// What the warehouse load did, if the pipeline names one.
     pub warehouse: Option<String>,
+    /// Where the report was written, if the pipeline names a place and this run wrote it.
+    pub report: Option<String>,
     /// How long the run took.
     pub seconds: f64,
 }
@@ -97,6 +99,7 @@ impl Summary {
             mismatched: health.mismatched,
             notices: health.notices.clone(),
             warehouse: None,
+            report: None,
             seconds: 0.0,
         }
     }
@@ -174,6 +177,7 @@ impl fmt::Display for Summary {
             counted(self.audited, "reported figure"),
             grouped(self.mismatched)
         )?;
-        self.warehouse.iter().try_for_each(|loaded| write!(f, "\n  warehouse  {loaded}"))
+        self.warehouse.iter().try_for_each(|loaded| write!(f, "\n  warehouse  {loaded}"))?;
+        self.report.iter().try_for_each(|place| write!(f, "\n  report     {place}"))
     }
 }

@@ -3,7 +3,7 @@
 mod ddl;
 mod postgres;
 
-pub use ddl::{Dialect, ddl};
+pub use ddl::{Dialect, Layout, ddl};
 pub use postgres::load;
 
 pub const DEFAULT_SCHEMA: &str = "inferlake";

@@ -1,6 +1,6 @@
 //! A folder of the lake, as each engine addresses it.
 
-use super::Dialect;
+use super::{Dialect, Layout};
 use crate::secrets;
 use crate::store::{Location, Options};
 
@@ -79,16 +79,20 @@ impl Place {
     }
 
     /// The call by which ClickHouse reads the files here.
-    pub fn table_function(&self) -> String {
+    pub fn table_function(&self, layout: Layout) -> String {
         let literal = |text: &str| Dialect::Clickhouse.literal(text);
+        let (on_disk, in_azure, in_bucket, format) = match layout {
+            Layout::Current => ("file", "azureBlobStorage", "s3", ", 'Parquet'"),
+            Layout::Delta => ("deltaLakeLocal", "deltaLakeAzure", "deltaLake", ""),
+        };
         match &self.root {
-            Root::Disk => format!("file({}, 'Parquet')", literal(&self.path)),
+            Root::Disk => format!("{on_disk}({}{format})", literal(&self.path)),
             Root::Azure { account, container } => {
                 let service = format!("https://{account}.blob.core.windows.net");
                 let blobs = self.path.trim_start_matches('/');
-                format!("azureBlobStorage({}, {}, {})", literal(&service), literal(container), literal(blobs))
+                format!("{in_azure}({}, {}, {})", literal(&service), literal(container), literal(blobs))
             }
-            _ => format!("s3({}, 'Parquet')", literal(&self.url(Dialect::Clickhouse))),
+            _ => format!("{in_bucket}({}{format})", literal(&self.url(Dialect::Clickhouse))),
         }
     }
 }

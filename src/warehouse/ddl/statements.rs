@@ -1,29 +1,33 @@
 //! What each engine needs to be told about one table.
 
-use super::Dialect;
 use super::place::Place;
+use super::{Dialect, Layout};
 use crate::lake::Table;
 use crate::schema::{self, Column, MONTH};
 use crate::warehouse::{DEFAULT_SCHEMA, double_quoted};
 
-const STAGE: &str = "lake";
-
-/// What has to exist before the tables in `current`.
-pub fn preamble(dialect: Dialect, current: &Place) -> Vec<String> {
+/// What has to exist before the tables in `folder`.
+pub fn preamble(dialect: Dialect, layout: Layout, folder: &Place) -> Vec<String> {
     let schema = format!("create schema if not exists {DEFAULT_SCHEMA}");
     match dialect {
         Dialect::Duckdb | Dialect::Clickhouse | Dialect::Spark => Vec::new(),
         Dialect::Athena | Dialect::Trino | Dialect::Bigquery => vec![schema],
         Dialect::Snowflake => {
-            let url = dialect.literal(&format!("{}/", current.url(dialect)));
-            let stage = format!("{DEFAULT_SCHEMA}.{STAGE}");
+            let url = dialect.literal(&format!("{}/", folder.url(dialect)));
+            let stage = stage(layout);
             vec![schema, format!("create stage if not exists {stage} url = {url} storage_integration = inferlake")]
         }
     }
 }
 
+/// Snowflake's name for the folder of the tables.
+fn stage(layout: Layout) -> String {
+    format!("{DEFAULT_SCHEMA}.{}", if layout == Layout::Delta { "lake_delta" } else { "lake" })
+}
+
 pub struct Declaration<'a> {
     pub dialect: Dialect,
+    pub layout: Layout,
     pub name: &'a str,
     pub table: &'a Table,
     /// The table's folder.
@@ -33,24 +37,53 @@ pub struct Declaration<'a> {
 impl Declaration<'_> {
     pub fn statements(&self) -> Vec<String> {
         let relation = self.dialect.relation(self.name);
-        match self.dialect {
-            Dialect::Duckdb => self.duckdb(&relation),
-            Dialect::Clickhouse => vec![self.clickhouse(&relation)],
-            Dialect::Spark => self.spark(&relation),
-            Dialect::Athena => self.athena(&relation),
-            Dialect::Trino => self.trino(&relation),
-            Dialect::Bigquery => vec![self.bigquery(&relation)],
-            Dialect::Snowflake => self.snowflake(&relation),
+        match (self.dialect, self.layout) {
+            (Dialect::Duckdb, _) => self.duckdb(&relation),
+            (Dialect::Snowflake, _) => self.snowflake(&relation),
+            (Dialect::Clickhouse, Layout::Current) => vec![self.clickhouse(&relation)],
+            (Dialect::Spark, Layout::Current) => self.spark(&relation),
+            (Dialect::Athena, Layout::Current) => self.athena(&relation),
+            (Dialect::Trino, Layout::Current) => self.trino(&relation),
+            (Dialect::Bigquery, Layout::Current) => vec![self.bigquery(&relation)],
+            // These take the columns and their comments from the log.
+            (Dialect::Clickhouse, Layout::Delta) => {
+                vec![format!(
+                    "create or replace view {relation} as\nselect * from {}",
+                    self.place.table_function(self.layout)
+                )]
+            }
+            (Dialect::Spark, Layout::Delta) => {
+                vec![format!("create table if not exists {relation}\nusing delta\nlocation {}", self.folder())]
+            }
+            (Dialect::Athena, Layout::Delta) => vec![format!(
+                "create external table if not exists {relation}\nlocation {}\ntblproperties ('table_type' = 'DELTA')",
+                self.folder()
+            )],
+            (Dialect::Trino, Layout::Delta) => {
+                let name = self.dialect.literal(&self.dialect.table_name(self.name));
+                vec![format!("call system.register_table('{DEFAULT_SCHEMA}', {name}, {})", self.folder())]
+            }
+            (Dialect::Bigquery, Layout::Delta) => vec![format!(
+                "create or replace external table {relation}\nwith connection default\noptions (format = 'DELTA_LAKE', uris = [{}])",
+                self.dialect.literal(&self.place.url(self.dialect))
+            )],
         }
     }
 
     fn duckdb(&self, relation: &str) -> Vec<String> {
-        let columns = listed(self.table.columns.iter().map(|column| self.identifier(column)));
-        let files = self.dialect.literal(&self.files().url(self.dialect));
-        let hive =
-            if self.table.partitioned { format!("true, hive_types = {{'{MONTH}': varchar}}") } else { "false".into() };
-        let files = format!("read_parquet({files}, hive_partitioning = {hive})");
-        let mut statements = vec![format!("create or replace view {relation} as\nselect{columns}from {files}")];
+        let select = match self.layout {
+            Layout::Delta => format!(" * from delta_scan({})", self.dialect.literal(&self.place.url(self.dialect))),
+            Layout::Current => {
+                let columns = listed(self.table.columns.iter().map(|column| self.identifier(column)));
+                let files = self.dialect.literal(&self.files().url(self.dialect));
+                let hive = self.if_partitioned(format!("true, hive_types = {{'{MONTH}': varchar}}"));
+                format!(
+                    "{columns}from read_parquet({files}, hive_partitioning = {})",
+                    hive.as_deref().unwrap_or("false")
+                )
+            }
+        };
+        let mut statements = vec![format!("create or replace view {relation} as\nselect{select}")];
         statements.extend(self.table_comment().map(|text| format!("comment on view {relation} is {text}")));
         for column in &self.table.columns {
             let name = self.identifier(column);
@@ -66,7 +99,8 @@ impl Declaration<'_> {
             name if self.is_in_path(column) => format!("extract(_path, '{MONTH}=([^/]+)/[^/]+$') as {name}"),
             name => name,
         };
-        let (columns, files) = (listed(self.table.columns.iter().map(column)), self.files().table_function());
+        let (columns, files) =
+            (listed(self.table.columns.iter().map(column)), self.files().table_function(self.layout));
         format!("create or replace view {relation} as\nselect{columns}from {files}\nsettings use_hive_partitioning = 0")
     }
 
@@ -134,11 +168,15 @@ impl Declaration<'_> {
     }
 
     fn snowflake(&self, relation: &str) -> Vec<String> {
-        let folder = self.dialect.literal(&format!("@{DEFAULT_SCHEMA}.{STAGE}/{}/", self.name));
+        let folder = format!("@{}/{}/", stage(self.layout), self.name);
+        // A stage's path takes no quotes. Only a name that would end it early gets them.
+        let is_plain = self.name.chars().all(|c| c == '_' || c == '-' || c.is_ascii_alphanumeric());
+        let folder = if is_plain { folder } else { self.dialect.literal(&folder) };
         let create = lines([
             Some(format!("create external table if not exists {relation} ({})", self.definitions(&self.table.columns))),
             self.if_partitioned(format!("partition by ({})", self.dialect.identifier(MONTH))),
             Some(format!("location = {folder}\nauto_refresh = false\nfile_format = (type = parquet)")),
+            (self.layout == Layout::Delta).then(|| "refresh_on_create = false\ntable_format = delta".to_owned()),
             self.table_comment().map(|text| format!("comment = {text}")),
         ]);
         vec![create, format!("alter external table {relation} refresh")]
