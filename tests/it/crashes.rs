@@ -41,6 +41,8 @@ fn a_run_that_is_killed_leaves_the_old_version_or_the_new_and_the_next_finishes(
         assert_eq!(refresh(scratch, &[])["version"], 2);
         assert_same(&tables(scratch, "lake"), &new);
         place.assert_mirrored("lake");
+        assert_eq!(status(scratch, "lake")["sinks"]["delta"], 2);
+        scratch.run(&["verify"]).success();
         scratch.remove("lake");
     }
 }
@@ -72,7 +74,7 @@ fn a_full_disk_fails_the_run_and_the_next_finishes() {
     let mut limited = Command::new("sh");
     limited.args(["-c", "trap '' XFSZ; ulimit -f 1; exec \"$0\" run"]).arg(&*BINARY);
     Outcome::of(limited.env_clear().current_dir(scratch.path(""))).fails(1).says("The disk is full");
-    assert!(place.keys("lake/commits").is_empty());
+    assert_eq!(Vec::from_iter(place.keys("lake")), ["lake/_inferlake"]);
     assert_eq!(refresh(scratch, &[])["version"], 1);
     place.assert_mirrored("lake");
 }

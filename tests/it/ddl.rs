@@ -6,11 +6,12 @@ use serde_json::{Value, json};
 
 use crate::support::{self, Outcome, Scratch};
 
-/// What `run_ddl.py` prints for the lake's DDL.
-fn try_ddl(s: &Scratch, python: &str, dialect: &str, lake: &str, queries: &[String]) -> Vec<String> {
-    s.write("lake.sql", s.run(&["ddl", "--dialect", dialect, "--lake", lake]).success().stdout);
+/// What `run_ddl.py` prints for the lake's DDL. `engine` is a dialect, which other options of `ddl` may follow.
+fn try_ddl(s: &Scratch, python: &str, engine: &str, lake: &str, queries: &[String]) -> Vec<String> {
+    let engine: Vec<&str> = engine.split(' ').collect();
+    s.write("lake.sql", s.run(&[&["ddl", "--lake", lake, "--dialect"][..], &engine[..]].concat()).success().stdout);
     let mut command = Command::new(python);
-    command.arg(support::repo("tests/python/run_ddl.py")).args([dialect, "lake.sql"]).args(queries);
+    command.arg("-B").arg(support::repo("tests/python/run_ddl.py")).args([engine[0], "lake.sql"]).args(queries);
     let printed = Outcome::of(command.current_dir(s.path(""))).success().stdout;
     serde_json::from_str(printed.lines().last().unwrap()).unwrap()
 }
@@ -44,6 +45,12 @@ fn duckdb_reads_the_declared_tables() {
 #[test]
 fn clickhouse_reads_the_declared_tables() {
     answers_as_inferlake_does("clickhouse");
+}
+
+#[test]
+fn duckdb_and_clickhouse_read_the_declared_delta_tables() {
+    answers_as_inferlake_does("duckdb --delta");
+    answers_as_inferlake_does("clickhouse --delta");
 }
 
 #[test]
@@ -87,7 +94,9 @@ fn every_engine_reads_the_values_of_a_long_table() {
 fn the_other_dialects_parse_and_create_every_table() {
     let Some(python) = support::service("INFERLAKE_TEST_PYTHON") else { return };
     let s = Scratch::with_sample_lake();
-    for dialect in ["athena", "trino", "bigquery", "snowflake"] {
+    for dialect in
+        ["athena", "trino", "bigquery", "snowflake", "athena --delta", "bigquery --delta", "snowflake --delta"]
+    {
         assert_eq!(try_ddl(&s, &python, dialect, "lake", &[]), tables(&s), "{dialect}");
     }
 }

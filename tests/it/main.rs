@@ -7,6 +7,7 @@ mod compatibility;
 mod containers;
 mod crashes;
 mod ddl;
+mod delta;
 mod docs;
 mod expected;
 mod incremental;

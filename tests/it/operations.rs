@@ -4,7 +4,7 @@ use std::time::{Duration, SystemTime};
 
 use serde_json::{Value, json};
 
-use crate::lakes::{Place, project, refresh, result, status};
+use crate::lakes::{PIPELINE, Place, project, refresh, result, status};
 use crate::support::{Scratch, files};
 
 fn project_with_two_versions() -> Scratch {
@@ -124,8 +124,35 @@ fn any_run_repairs_current_and_a_full_run_repairs_the_rest() {
 
     place.put(&place.keys("lake/state/manifest").pop_first().unwrap(), "damaged");
     scratch.write("results/c.json", result("20261101", 3));
-    scratch.run(&["run"]).fails(1).says("is damaged").says("--full");
+    scratch.run(&["run"]).fails(1).says("is damaged").says("verify --repair");
     assert_eq!(refresh(scratch, &["--full"])["rows"]["runs"], 3);
+}
+
+#[test]
+fn a_bucket_is_verified_and_repaired() {
+    let Some(place) = Place::s3(project()) else { return };
+    let (scratch, lake) = (&place.scratch, format!("{}/lake", place.url));
+    refresh(scratch, &["--lake", &lake]);
+    place.delete(&place.keys("lake/state/raw_runs").pop_first().unwrap());
+    scratch.run(&["verify", "--lake", &lake]).fails(1).says("is missing");
+    scratch.run(&["verify", "--repair", "--lake", &lake]).success().says("Published version 2");
+    scratch.run(&["verify", "--lake", &lake]).success();
+    place.assert_mirrored("lake");
+}
+
+#[test]
+fn the_report_goes_to_a_bucket() {
+    let Some(place) = Place::s3(project()) else { return };
+    let (scratch, url) = (&place.scratch, &place.url);
+    scratch.write("inferlake.toml", format!("{PIPELINE}[report]\noutput = '{url}/site/index.html'"));
+    assert_eq!(refresh(scratch, &[])["report"], format!("{url}/site/index.html"));
+    assert_eq!(refresh(scratch, &[])["report"], Value::Null);
+    scratch.run(&["report", "--output", &format!("{url}/site/asked.html")]).success();
+    assert_eq!(place.keys("site").len(), 2);
+    for page in place.keys("site") {
+        assert!(String::from_utf8(place.get(&page)).unwrap().trim_end().ends_with("</html>"));
+    }
+    scratch.run(&["report", "--output", "s3://inferlake-test"]).fails(2).says("Name a file");
 }
 
 #[test]

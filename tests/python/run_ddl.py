@@ -21,6 +21,12 @@ def duckdb() -> Engine:
     return lambda statement: connection.execute(statement).fetchall()
 
 
+def duckdb_with_delta() -> Engine:
+    from duckdb_delta import connect
+
+    return lambda statement: connect().execute(statement).fetchall()
+
+
 def clickhouse() -> Engine:
     from chdb.session import Session
 
@@ -43,8 +49,8 @@ def created_tables(dialect: str, statements: list[str]) -> list[str]:
 
     tables = []
     for statement in statements:
-        # sqlglot does not know this clause of BigQuery's, and would give up on the whole statement.
-        tree = sqlglot.parse_one(re.sub(r"(?m)^with partition columns \(.*\)$", "", statement), read=dialect)
+        # sqlglot does not know these clauses of BigQuery's, and would give up on the whole statement.
+        tree = sqlglot.parse_one(re.sub(r"(?m)^with (partition columns|connection) .*$", "", statement), read=dialect)
         if isinstance(tree, sqlglot.exp.Create) and tree.kind == "TABLE":
             tables.append(tree.find(sqlglot.exp.Table).name.lower())
     return tables
@@ -53,7 +59,11 @@ def created_tables(dialect: str, statements: list[str]) -> list[str]:
 def main() -> None:
     dialect, script, *queries = sys.argv[1:]
     statements = [text for text in Path(script).read_text(encoding="utf-8").split(";\n") if text.strip()]
-    engines = {"duckdb": duckdb, "clickhouse": clickhouse, "spark": spark}
+    engines = {
+        "duckdb": duckdb_with_delta if "delta_scan(" in statements[0] else duckdb,
+        "clickhouse": clickhouse,
+        "spark": spark,
+    }
     if dialect not in engines:
         print(json.dumps(created_tables(dialect, statements)))
         return
