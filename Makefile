@@ -10,7 +10,7 @@ CARGO_FLAGS := --locked $(if $(FEATURES),--features "$(FEATURES)")
 INFERLAKE := cargo run --quiet $(CARGO_FLAGS) --
 WITH_TOOLS := source scripts/tools.sh &&
 
-.PHONY: run test lint bench conformance have-cargo
+.PHONY: run test lint dist bench conformance have-cargo
 
 run: have-cargo
 	cargo build $(CARGO_FLAGS)
@@ -30,7 +30,12 @@ lint: have-cargo
 	$(WITH_TOOLS) mypy $(wildcard conformance/*.py)
 	$(WITH_TOOLS) eslint --max-warnings 0 src/report/script/*.js
 	$(WITH_TOOLS) tsc --allowJs --checkJs --noEmit --strict --target es2023 src/report/script/*.js
-	shellcheck .ci/run scripts/install-test-tools scripts/with-test-services scripts/tools.sh
+	shellcheck .ci/run scripts/*-dist scripts/install-test-tools scripts/with-test-services scripts/tools.sh
+	$(WITH_TOOLS) actionlint .github/workflows/*.yml examples/*/*.yml
+
+dist: have-cargo
+	scripts/build-dist $(CARGO_FLAGS)
+	scripts/check-dist
 
 bench: have-cargo
 	cargo build --release $(CARGO_FLAGS)
