@@ -7,8 +7,9 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 use serde::Deserialize;
+use serde_json::json;
 
-use crate::support::{BINARY, Outcome, Scratch, files, repo};
+use crate::support::{BINARY, Outcome, Scratch, files, repo, service, vllm};
 
 /// Opens a block whose `$` commands are run on the sample lake, and must print what it shows.
 const RUNNABLE: &str = "```console sample\n";
@@ -118,22 +119,87 @@ fn command_and_output(example: &str) -> (&str, &str) {
     example.split_at(end.unwrap_or(example.len()))
 }
 
+/// A shell in which `inferlake` is the executable under test, and stderr goes to stdout.
+fn shell(scratch: &Scratch, commands: &str) -> Command {
+    let script = format!("exec 2>&1; inferlake() {{ \"$0\" \"$@\"; }}; {commands}");
+    let mut shell = Command::new("/bin/sh");
+    shell.arg("-c").arg(script).arg(&*BINARY).env_clear().current_dir(scratch.path(""));
+    shell
+}
+
 #[test]
 fn the_examples_print_what_the_docs_show() {
     let (lake, mut count) = (Scratch::with_sample_lake(), 0);
     for (page, text) in pages() {
         for block in text.split(RUNNABLE).skip(1).map(|rest| rest.split("```").next().unwrap()) {
             for (command, shown) in block.strip_prefix("$ ").unwrap().split("\n$ ").map(command_and_output) {
-                let script = format!("exec 2>&1; inferlake() {{ \"$0\" \"$@\"; }}; {command}");
-                let mut shell = Command::new("/bin/sh");
-                shell.arg("-c").arg(script).arg(&*BINARY).env_clear().current_dir(lake.path(""));
-                let Outcome { status, stdout, .. } = Outcome::of(&mut shell);
+                let Outcome { status, stdout, .. } = Outcome::of(&mut shell(&lake, command));
                 assert!([0, 3].contains(&status) && stdout.trim() == shown.trim(), "{page}: {command}\n{stdout}");
                 count += 1;
             }
         }
     }
     assert!(count >= 12, "only {count} examples were found");
+}
+
+#[test]
+fn the_notebook_examples_print_what_their_page_shows() {
+    let Some(python) = service("INFERLAKE_TEST_PYTHON") else { return };
+    let lake = Scratch::with_sample_lake();
+    let page = std::fs::read_to_string(repo("docs/notebooks.md")).unwrap();
+    let example = Regex::new(r"```python\n([^`]+)```\n\n```text\n([^`]+)```").unwrap();
+    let mut count = 0;
+    for (_, [code, shown]) in example.captures_iter(&page).map(|found| found.extract()) {
+        let mut command = Command::new(&python);
+        command.arg(repo("tests/python/run_example.py")).arg(code);
+        command.current_dir(lake.path("")).env_clear().env("HOME", lake.path(""));
+        let printed = Outcome::of(&mut command).success().stdout;
+        assert!(printed.split_whitespace().eq(shown.split_whitespace()), "{code}\n{printed}");
+        count += 1;
+    }
+    assert!(count >= 3 && count == page.matches("```python").count(), "only {count} examples show their output");
+}
+
+/// Three rounds at each of `loads`, in which a user gets about `tps` tokens per second.
+fn write_sweep(scratch: &Scratch, folder: &str, day: &str, tps: f64, loads: &[u32]) {
+    for &load in loads {
+        for round in 0..3 {
+            let output_tps = f64::from(load) * (tps + 0.1 * f64::from(round));
+            let result = vllm(json!({
+                "date": format!("{day}-12000{round}"), "max_concurrency": load, "duration": 102400.0 / output_tps,
+                "output_throughput": output_tps, "total_token_throughput": 2.0 * output_tps,
+            }));
+            scratch.write(&format!("{folder}/c{load}-round{round}.json"), result);
+        }
+    }
+}
+
+/// Runs the example workflow's `inferlake` steps on a pull request's sweep, and returns the job's summary.
+#[track_caller]
+fn summary_of_gate(tps: f64, loads: &[u32], status: i32) -> String {
+    let scratch = Scratch::new();
+    scratch.copy(&repo("examples/pull-request-gate"), ".");
+    scratch.write("inferlake.toml", "lake = 'production-lake'\n[[source]]\nurl = 'nightly'\n");
+    write_sweep(&scratch, "nightly/h100/tp8/2026-10-01", "20261001", 30.0, &[8, 16]);
+    write_sweep(&scratch, "nightly/h100/tp8/2026-10-02", "20261002", 45.0, &[8, 16]);
+    write_sweep(&scratch, "results/h100/tp8", "20261003", tps, loads);
+
+    let workflow = std::fs::read_to_string(scratch.path("gate.yml")).unwrap();
+    let step = Regex::new(r"run: (?:>-\s+)?(inferlake (?:.+\n)+)").unwrap();
+    let steps: Vec<String> = step.captures_iter(&workflow).map(|found| found[1].replace('\n', " ")).collect();
+    let mut job = shell(&scratch, &steps.join("&& "));
+    job.env("PRODUCTION_RESULTS", "nightly").env("INFERLAKE_LAKE", "production-lake");
+    Outcome::of(job.env("GITHUB_STEP_SUMMARY", "summary.md")).fails(status);
+    assert!(!scratch.path("production-lake").exists(), "the gate published to production's lake");
+    std::fs::read_to_string(scratch.path("summary.md")).unwrap()
+}
+
+#[test]
+fn the_example_workflow_gates_on_the_newest_production_results() {
+    assert!(summary_of_gate(45.05, &[8, 16], 0).contains("The gate passes"));
+    // 36.1 against the newest day's 45.1, though it beats the day before.
+    assert!(summary_of_gate(36.0, &[8, 16], 3).contains("output_tps -20.0%"));
+    assert!(summary_of_gate(45.05, &[8], 3).contains("without a candidate"));
 }
 
 #[test]
