@@ -5,13 +5,14 @@ Runs one example of the docs, with DuckDB's Delta extension in place so that not
 
 import sys
 
-import duckdb
-from duckdb_extensions import import_extension
+import duckdb_delta
 
 
 def main() -> None:
-    duckdb.sql("set autoinstall_known_extensions = false")
-    import_extension("delta")
+    connection = duckdb_delta.connect()
+    import duckdb  # only now is it the release that fits the extension
+
+    duckdb.set_default_connection(connection)
     exec(sys.argv[1], {})
 
 
