@@ -63,7 +63,7 @@ fn read_by(rules: &Rules, path: &str, bytes: &[u8], beside: &[u8]) {
     let content = Content::File(Bytes::copy_from_slice(bytes));
     let beside: Vec<_> = normalize::beside(path).into_iter().map(|path| (path, Bytes::copy_from_slice(beside))).collect();
     NORMALIZER.with_borrow_mut(|(normalizer, reads)| {
-        let entries = normalizer.read(rules, Input { path, size: bytes.len() as u64, content, hash: None, beside: &beside });
+        let entries = normalizer.read(rules, Input { path, size: bytes.len() as u64, content, hash: None, beside: &beside, taken: &[] });
         assert!(!entries.expect("the rows fit their tables").is_empty(), "the object has no row in `artifacts`");
         *reads += 1;
         if *reads % READS_PER_NORMALIZER == 0 {

@@ -21,6 +21,7 @@ pub struct Explain {
 impl Explain {
     pub fn run(self, common: &Common) -> Result<()> {
         let pipeline = common.pipeline()?;
+        pipeline.complete()?;
         print(derive::explain(&self.table, &Parameters::of(&pipeline), &UserSql::of(&pipeline)?)?)
     }
 }

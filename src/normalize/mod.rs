@@ -77,6 +77,8 @@ pub struct Input<'a> {
     pub hash: Option<String>,
     /// The files that [`beside`] asked for and that exist.
     pub beside: &'a [(String, Bytes)],
+    /// The sorted names of other artifacts below its own, which no file in it may take.
+    pub taken: &'a [String],
 }
 
 /// What an object comes to if its name and size show that it need not be fetched.
@@ -126,10 +128,10 @@ impl Normalizer {
 
     /// Returns an entry for the object and for each file in it. Their versions are left for the caller.
     pub fn read(&mut self, rules: &Rules, input: Input) -> Result<Vec<Entry>> {
-        let Input { path, size, content, hash, beside } = input;
+        let Input { path, size, content, hash, beside, taken } = input;
         let is_plain = matches!(&content, Content::File(bytes) if container::compression(bytes).is_none());
         let members = match content {
-            Content::File(bytes) => container::unpack(rules, path, bytes),
+            Content::File(bytes) => container::unpack(rules, path, bytes, taken),
             content => vec![Member { path: path.to_owned(), size, content }],
         };
         if let Content::Refused(fault) = &members[0].content {

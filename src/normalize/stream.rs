@@ -24,7 +24,7 @@ impl<'a> Input<'a> {
         let mut file = Watched { file, hash: Xxh3::new(), failure: None };
         let (content, is_whole) = open(rules, path, size, &mut file);
         let hash = is_whole.then(|| format!("{:032x}", file.hash.digest128()));
-        file.failure.map_or(Ok(Self { path, size, content, hash, beside: &[] }), Err)
+        file.failure.map_or(Ok(Self { path, size, content, hash, beside: &[], taken: &[] }), Err)
     }
 }
 

@@ -218,7 +218,7 @@ async fn assert_settled(lake: &Lake, months: Months) {
     let commit = assert_holds(lake, months).await;
     let mut current = BTreeMap::new();
     for object in lake.store.list("current").await.unwrap() {
-        let hash = digest(lake.store.get(&object.path).await.unwrap());
+        let hash = digest(lake.store.get_if_present(&object.path).await.unwrap().unwrap());
         current.insert(object.path, hash);
     }
     let name = |month: &str| format!("current/numbers/month={month}/part-0.parquet");
@@ -309,7 +309,7 @@ async fn the_log_goes_on_from_its_checkpoints() {
         publish(&lake, months).await.unwrap();
         assert_settled(&lake, months).await;
     }
-    let pointer = lake.store.get("tables/numbers/_delta_log/_last_checkpoint").await.unwrap();
+    let pointer = lake.store.get_if_present("tables/numbers/_delta_log/_last_checkpoint").await.unwrap().unwrap();
     assert_eq!(serde_json::from_slice::<Value>(&pointer).unwrap()["version"], 20);
     assert_eq!(lake.store.list("tables/numbers/_delta_log").await.unwrap().len(), 24 + 2 + 1);
 }

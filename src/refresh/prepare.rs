@@ -53,6 +53,7 @@ struct Reading {
 
 impl Settings {
     fn of(pipeline: &Pipeline) -> Result<Self> {
+        pipeline.complete()?;
         if pipeline.sources.is_empty() {
             return Err(usage!(
                 "there is nothing to read. Name a pipeline file with a [[source]], or pass --source FOLDER."

@@ -149,10 +149,6 @@ impl Store {
         Ok(self.fetch(path).await?.map(|(_, bytes)| bytes))
     }
 
-    pub async fn get(&self, path: &str) -> Result<Bytes> {
-        self.get_if_present(path).await?.ok_or_else(|| anyhow!("{} does not exist", self.describe(path)))
-    }
-
     /// Writes an object atomically and durably, and returns its tag.
     pub async fn put(&self, path: &str, bytes: Bytes) -> Result<Option<String>> {
         let written = self.write(&self.absolute(path)?, bytes, PutMode::Overwrite).await;

@@ -63,6 +63,7 @@ struct Doubt {
 impl Inspect {
     pub async fn run(self, common: &Common) -> Result<()> {
         let pipeline = common.pipeline()?;
+        pipeline.complete()?;
         let location = pipeline.locate(&from_here(&self.file)?)?;
         let (mut source, path) = self.source(&pipeline, &location)?;
         self.dimensions.iter().for_each(|(name, value)| source.state(name, value));
