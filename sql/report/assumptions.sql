@@ -6,8 +6,8 @@ with used as (
 )
 
 select
-    used.hardware, tdp_w, kw_per_gpu, power_basis, usd_per_hour_owned, usd_per_hour_rented, priced_on, reference,
-    count(*) over () as available
+    used.hardware, tdp_w, kw_per_gpu, power_basis, usd_per_hour_owned, usd_per_hour_rented, usd_per_hour_on_demand,
+    priced_on, reference, count(*) over () as available
 from used
 left join hardware as parts on used.hardware = parts.hardware
 order by kw_per_gpu is null, used.hardware

@@ -3,13 +3,13 @@
 with changes as (
     select
         point_id, date, model, hardware, workload, case_name, concurrency, request_rate, metric, baseline, candidate,
-        baseline_value, candidate_value, change_pct, ci_low_pct, ci_high_pct, verdict
+        baseline_value, candidate_value, change_pct, ci_low_pct, ci_high_pct, verdict, reason, caveats
     from comparisons
     union all
     select
         point_id, date, model, hardware, workload, case_name, concurrency, request_rate, metric,
         'earlier days' as baseline, 'the newest day' as candidate,
-        baseline_value, value as candidate_value, change_pct, ci_low_pct, ci_high_pct, verdict
+        baseline_value, value as candidate_value, change_pct, ci_low_pct, ci_high_pct, verdict, null as reason, null as caveats
     from regressions
     where verdict in ('better', 'worse')
 ),

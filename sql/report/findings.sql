@@ -5,7 +5,7 @@ with kinds as (
         code,
         sum(count) as occurrences,
         first_value(artifact order by source, artifact, field) as example_artifact,
-        first_value(left(message, 400) order by source, artifact, field) as example
+        first_value(left(message, 400) || case when length(message) > 400 then '…' else '' end order by source, artifact, field) as example
     from findings
     group by severity, code
 )

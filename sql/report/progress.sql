@@ -1,23 +1,15 @@
--- One row per drawn series, target and day on which the best measured point that is at least that fast changed.
--- Its figures are NULL from a day on which the series stopped being that fast.
-with targets as (
-    select distinct target_tps
-    from report_speeds
-),
-
-daily as (
+-- One row per series of the page, target and day on which the best measured point that is at least that fast changed.
+-- Its throughput is NULL from a day on which the series stopped being that fast.
+with daily as (
     select
         line_id,
         target_tps,
         date,
         max(total_tps_per_gpu) filter (where interactivity_tps >= target_tps) as total_tps_per_gpu,
-        max(total_tps_per_mw) filter (where interactivity_tps >= target_tps) as total_tps_per_mw,
-        min(usd_per_mtok_owned) filter (where interactivity_tps >= target_tps) as usd_per_mtok_owned,
-        min(usd_per_mtok_rented) filter (where interactivity_tps >= target_tps) as usd_per_mtok_rented,
         max(framework_version) filter (where measured_on = date) as framework_version
     from frontier_history as history
     join report_series as series on history.series_id = series.series_id
-    cross join targets
+    cross join report_speeds
     where date is not null
     group by line_id, target_tps, date
 ),
@@ -36,11 +28,7 @@ steps as (
     where total_tps_per_gpu is distinct from previous
 )
 
-select
-    line_id, target_tps, date, framework_version, total_tps_per_gpu, total_tps_per_mw,
-    1e6 / nullif(usd_per_mtok_owned, 0) as tokens_per_usd_owned,
-    1e6 / nullif(usd_per_mtok_rented, 0) as tokens_per_usd_rented,
-    available
+select line_id, target_tps, date, framework_version, total_tps_per_gpu, available
 from steps
 -- A cut keeps the last 30 steps of the leading series rather than the last step of all.
 order by age > 30, line_id, age, target_tps

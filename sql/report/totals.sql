@@ -27,7 +27,11 @@ select
     measured.*,
     seen.*,
     audited.*,
+    -- The threshold of `comparisons`: a smaller difference does not matter.
+    2.0 as threshold_pct,
     (select count(*) from current_views) as views,
+    (select count(*) from current_points) as current_points,
+    (select count(*) from runs where copy_of is not null) as copies,
     (select count(*) from findings where severity = 'error') as errors
 from measured
 cross join seen

@@ -11,7 +11,8 @@ use datafusion::datasource::MemTable;
 use datafusion::prelude::SessionContext;
 use serde_json::{Value, json};
 
-use crate::lake::Snapshot;
+use crate::lake::{Commit, Snapshot, Table};
+use crate::schema::{Column, DECLARED};
 
 /// With the chart library's 4.7 MB, this keeps the page under 15 MB.
 const MAX_DATA_BYTES: usize = 10_000_000;
@@ -24,8 +25,8 @@ macro_rules! queries {
 
 /// A query can read the result of an earlier one as `report_<name>`.
 const QUERIES: &[(&str, &str)] = queries!(
-    "totals" "views" "series" "points" "speeds" "ranking" "progress" "comparisons"
-    "accuracy" "predictions" "rejects" "findings" "audit" "assumptions"
+    "totals" "views" "series" "points" "deployments" "files" "origins" "caveats" "speeds" "progress" "steps"
+    "comparisons" "overall" "accuracy" "predictions" "rejects" "omissions" "findings" "audit" "assumptions"
 );
 
 const SCRIPT: &str = concat!(
@@ -34,9 +35,18 @@ const SCRIPT: &str = concat!(
     include_str!("script/elements.js"),
     include_str!("script/charts.js"),
     include_str!("script/selection.js"),
+    include_str!("script/formulas.js"),
+    include_str!("script/names.js"),
     include_str!("script/scene.js"),
+    include_str!("script/controls.js"),
+    include_str!("script/details.js"),
+    include_str!("script/answer.js"),
+    include_str!("script/ranking.js"),
     include_str!("script/curves.js"),
-    include_str!("script/deployments.js"),
+    include_str!("script/progress.js"),
+    include_str!("script/load.js"),
+    include_str!("script/overview.js"),
+    include_str!("script/results.js"),
     include_str!("script/comparisons.js"),
     include_str!("script/predictions.js"),
     include_str!("script/provenance.js"),
@@ -58,7 +68,7 @@ pub async fn render(snapshot: &Snapshot) -> Result<String> {
 
 /// The result of every query, as JSON that is safe inside a `<script>` element.
 async fn page_data(snapshot: &Snapshot, rows: usize) -> Result<String> {
-    let session = snapshot.session()?;
+    let session = declared_tables(snapshot).session()?;
     let mut tables = serde_json::Map::new();
     for (name, sql) in QUERIES {
         let table = query(&session, name, &sql.replace("$rows", &rows.to_string())).await;
@@ -67,6 +77,21 @@ async fn page_data(snapshot: &Snapshot, rows: usize) -> Result<String> {
     let commit = &snapshot.commit;
     let data = json!({ "version": commit.version, "published_on": commit.created_at.date_naive(), "tables": tables });
     Ok(data.to_string().replace('<', "\\u003c"))
+}
+
+/// The version with the built-in tables as they are declared today. What an earlier release lacks is empty or NULL.
+fn declared_tables(snapshot: &Snapshot) -> Snapshot {
+    let commit = &snapshot.commit;
+    let tables = DECLARED.iter().map(|(name, declared)| {
+        // A user's table may have taken the name. The built-in one is then in the state, if that release had it.
+        let is_declared = |column: &Column| declared.columns.contains(column);
+        let is_built_in = |table: &&Table| {
+            table.partitioned == declared.partitioned && (!declared.yields || table.columns.iter().all(is_declared))
+        };
+        let table = commit.state.get(name).or(commit.tables.get(name)).filter(is_built_in).cloned().unwrap_or_default();
+        (name.clone(), Table { columns: declared.columns.clone(), partitioned: declared.partitioned, ..table })
+    });
+    Snapshot { lake: snapshot.lake.clone(), commit: Commit { tables: tables.collect(), ..commit.clone() } }
 }
 
 async fn query(session: &SessionContext, name: &str, sql: &str) -> Result<Value> {

@@ -1,180 +1,90 @@
-// The charts of the chosen series: their frontiers, and their progress over time.
-/* global chart, choose, chosen, counted, cutNote, day, hover, html, joined, keyOf, lake, loadName, missing, note,
-   number, partName, stackName, unplottable */
-/* exported frontierSection, progressSection */
+// Throughput against speed: each series' frontier, drawn as the cubic that the ranking reads.
+/* global capitalized, chart, distinct, exact, frontierOf, grouped, heading, html, joined, knotOf, looksOf, missing,
+   note, number, partName, readOff, resultHover, scaleChoice, seriesDetail, sorted, tokensName, traceStyle, withLegend
+   */
+/* exported frontierSection, seriesLines, seriesLooks */
 
-/**
- * The line and marker of a series, faint while the reader has picked another.
- * @param {Scene} scene
- * @param {Line} line
- */
-function traceStyle({ lines, lookOf }, line, shape = "linear") {
-  const { colour, dash, symbol } = lookOf(line);
-  const focus = lines.find((other) => other.series_id === chosen("series")) ?? line;
-  return {
-    meta: line.series_id,
-    mode: "lines+markers",
-    hoverinfo: focus === line ? "text" : "skip",
-    opacity: focus === line ? 1 : 0.12,
-    cliponaxis: false,
-    line: { color: colour, dash: dash === "none" ? "solid" : dash, width: 2, shape },
-    marker: { color: colour, symbol, size: 7 },
-  };
+const SAMPLES_PER_CURVE = 120;
+
+/** One result of each series that qualifies, in the legend's order. @param {Scene} scene */
+function seriesOf(scene) {
+  const series = grouped(scene.qualified, (result) => result.line_id).map(([first]) => first);
+  return sorted(
+    series,
+    (one) => one.hardware,
+    (one) => seriesDetail(scene, one),
+  );
 }
 
-/** @param {Scene} scene @param {Line[]} lines @param {HTMLElement} drawing */
-function withLegend({ lookOf }, lines, drawing) {
-  const buttons = lines.map((line) => {
-    const pressed = chosen("series") === line.series_id;
-    const button = html(
-      "button",
-      { "aria-pressed": String(pressed) },
-      keyOf(line.hardware, stackName(line), lookOf(line)),
-    );
-    button.onclick = () => choose("series", pressed ? null : line.series_id);
-    return button;
-  });
-  return html("div", { class: "keyed" }, drawing, html("div", { class: "legend" }, ...buttons));
+/** @param {Scene} scene @returns {(series: Series) => Look} */
+function seriesLooks(scene) {
+  const series = seriesOf(scene);
+  const looks = looksOf(series.map((one) => one.hardware));
+  return ({ line_id }) => looks[series.findIndex((one) => one.line_id === line_id)];
 }
 
-/** @param {Line} line @param {Point} point @param {Measure} measure */
-function pointHover(line, point, measure) {
-  const roles =
-    point.serving === "disagg" &&
-    point.prefill_gpus &&
-    `(${point.prefill_gpus} prefill, ${number(point.decode_gpus)} decode)`;
-  const parallelism = Object.entries({ TP: point.tp, PP: point.pp, DP: point.dp, EP: point.ep });
-  return hover([
-    joined([partName(line.hardware), stackName(line)]),
-    `${measure.quantity}: ${number(point[measure.column])}`,
-    `Tokens/s per user: ${number(point.interactivity_tps)}`,
-    point.ttft_p50_ms === null ? "" : `Median time to first token: ${number(point.ttft_p50_ms)} ms`,
-    joined(
-      [point.num_gpus && counted(point.num_gpus, "GPU"), roles || (point.serving === "disagg" && "disaggregated")],
-      " ",
-    ),
-    joined([...parallelism.map(([name, degree]) => degree && `${name} ${degree}`), loadName(point)]),
-    joined([day(point.date), !point.on_frontier && "dominated"]),
-    `${point.source}/${point.artifact}`,
-  ]);
+/** The series that the measure has a rate for. @param {Scene} scene @returns {(Line & {series: Result})[]} */
+function seriesLines(scene) {
+  const lookOf = seriesLooks(scene);
+  return seriesOf(scene)
+    .filter((series) => scene.measure.rate(series.hardware))
+    .map((series) => ({
+      series,
+      id: series.series_id,
+      title: partName(series.hardware),
+      detail: seriesDetail(scene, series),
+      look: lookOf(series),
+    }));
+}
+
+/** The speeds at which a curve is drawn: its knots, the speed asked for, and enough between. @param {Knot[]} knots @param {Figure} asked */
+function sampledSpeeds(knots, asked) {
+  const [first, last] = [knots[0].x, knots[knots.length - 1].x];
+  const even = Array.from({ length: SAMPLES_PER_CURVE }, (_, at) => first * (last / first) ** (at / SAMPLES_PER_CURVE));
+  const speeds = distinct([...knots.map(({ x }) => x), ...even, asked ?? first]);
+  return speeds.filter((x) => x >= first && x <= last).sort((a, b) => a - b);
 }
 
 /** @param {Scene} scene @returns {Child[]} */
 function frontierSection(scene) {
-  const { view, measure, speed } = scene;
-  const points = scene.points.filter((point) => point[measure.column] !== null);
-  const lines = scene.lines.filter((line) => points.some((point) => point.line_id === line.line_id));
-  const lacking = new Set(scene.lines.filter((line) => !lines.includes(line)).map((line) => partName(line.hardware)));
-  const lackingText = `Not drawn, for want of ${measure.needs} in the catalog: ${[...lacking].join(", ")}.`;
-  const allSeries = lake.speeds.find((row) => row.view_id === view.view_id)?.series;
-  const notes = [
-    view.plottable < view.points && note(unplottable(view)),
-    cutNote(scene.lines.length, allSeries, "series of this model and workload"),
-    cutNote(scene.points.length, view.plottable, "points", "Every series that is drawn has its whole frontier."),
-  ];
-  if (lines.length === 0) return [lacking.size > 0 && missing(lackingText), ...notes];
+  const { measure, question, qualified } = scene;
+  if (qualified.length === 0) return [];
+  const title = html("h2", {}, "Throughput against speed");
+  const lines = seriesLines(scene);
+  const lacking = distinct(qualified.filter(({ hardware }) => !measure.rate(hardware)).map(({ hardware }) => partName(hardware)));
+  const lackingText = `Not drawn, for want of ${measure.needs}: ${lacking.join(", ")}.`;
+  if (lines.length === 0) return [title, missing(lackingText)];
 
-  const trace = (/** @type {Line} */ line, /** @type {boolean} */ onFrontier) => {
-    const own = points.filter((point) => point.line_id === line.line_id && point.on_frontier === onFrontier);
-    const style = traceStyle(scene, line);
-    return {
+  const quantity = capitalized(`${tokensName(question.tokens)} ${measure.per}`);
+  const traces = lines.flatMap((line) => {
+    const own = qualified.filter((result) => result.line_id === line.series.line_id).map((result) => knotOf(result, question));
+    const [knots, rate] = [frontierOf(own), measure.rate(line.series.hardware)];
+    const style = traceStyle(line, lines, "series");
+    const speeds = sampledSpeeds(knots, question.speed);
+    const curve = { ...style, mode: "lines", hoverinfo: "skip", x: speeds, y: speeds.map((x) => measure.yield(rate, readOff(knots, x))) };
+    const dots = {
       ...style,
-      ...(!onFrontier && { mode: "markers", marker: { ...style.marker, opacity: 0.25 } }),
-      x: own.map((point) => point.interactivity_tps),
-      y: own.map((point) => point[measure.column]),
-      text: own.map((point) => pointHover(line, point, measure)),
-    };
-  };
-  const traces = [false, true].flatMap((onFrontier) => lines.map((line) => trace(line, onFrontier)));
-  const marks = speed ? [speed.target_tps] : [];
-  const drawing = chart(
-    measure.quantity,
-    traces.filter(({ x }) => x.length > 0),
-    {
-      x: { title: { text: "Speed: tokens/s per user", font: { size: 12 } }, rangemode: "tozero" },
-      y: { rangemode: "tozero" },
-      shapes: marks.map((x) => ({
-        type: "line",
-        layer: "below",
-        x0: x,
-        x1: x,
-        yref: "paper",
-        y0: 0,
-        y1: 1,
-        line: { color: "#8a94a1", width: 1 },
-      })),
-      annotations: marks.map((x) => ({
-        x,
-        yref: "paper",
-        y: 1,
-        yanchor: "bottom",
-        text: `${number(x)} tokens/s`,
-        showarrow: false,
-      })),
-    },
-  );
-  return [
-    html(
-      "p",
-      {},
-      "Higher and further right is better. Lines join the best trade-offs; faint points are beaten on both counts.",
-    ),
-    withLegend(scene, lines, drawing),
-    lacking.size > 0 && note(lackingText),
-    ...notes,
-  ];
-}
-
-/** @param {Scene} scene @returns {Child[]} */
-function progressSection(scene) {
-  const { measure, speed } = scene;
-  const steps = lake.progress.filter((step) => step.target_tps === speed?.target_tps);
-  const stepsOf = (/** @type {Line} */ line) =>
-    steps.filter((step) => step.line_id === line.line_id).sort((a, b) => a.date.localeCompare(b.date));
-  const lines = scene.lines.filter((line) => stepsOf(line).some((step) => step[measure.column] !== null));
-  const days = [...new Set(lines.flatMap(stepsOf).map((step) => step.date))].sort();
-  const cut = cutNote(
-    lake.progress.length,
-    lake.progress[0]?.available,
-    "changes over all models",
-    "It keeps the newest of the leading series.",
-  );
-  if (!speed || days.length < 2) {
-    const reason = days.length
-      ? `Results at this speed date from one day only, ${day(days[0])}.`
-      : "No dated result has this speed and measure.";
-    return [missing(cut ? "This page holds no history for this selection." : reason), cut];
-  }
-  const traces = lines.map((line) => {
-    const own = stepsOf(line);
-    const style = traceStyle(scene, line, "hv");
-    // A result stands until the next replaces it, so each line runs on to the last day.
-    const drawn = [...own, { ...own[own.length - 1], date: days[days.length - 1] }];
-    return {
-      ...style,
-      marker: { ...style.marker, size: [...own.map(() => 8), 0], opacity: 1, line: { width: 0 } },
-      x: drawn.map((step) => step.date),
-      y: drawn.map((step) => step[measure.column]),
-      text: [...own, own[own.length - 1]].map((step) =>
-        hover([
-          joined([partName(line.hardware), stackName(line)]),
-          `${measure.quantity}: ${number(step[measure.column])}`,
-          joined([`Since ${day(step.date)}`, step.framework_version]),
+      mode: "markers",
+      marker: { ...style.marker, opacity: own.map((knot) => (knots.includes(knot) ? 1 : 0.25)), line: { width: 0 } },
+      x: own.map(({ x }) => x),
+      y: own.map(({ y }) => measure.yield(rate, y)),
+      customdata: own.map(({ result }) => result.point_id),
+      text: own.map(({ x, y, result }) =>
+        resultHover(result, joined([line.title, line.detail]), [
+          `${quantity}: ${number(measure.yield(rate, y))}`,
+          `Tokens/s per user: ${number(x)}`,
         ]),
       ),
     };
+    return [curve, dots];
   });
+  const [scale, scalePicker] = scaleChoice("scale");
+  const marks = question.speed === null ? [] : [{ x: question.speed, text: `${exact(question.speed)} tokens/s` }];
+  const x = { ...scale, title: { text: "Speed: tokens/s per user", font: { size: 12 } } };
   return [
-    html(
-      "p",
-      {},
-      `The best point measured at ${number(speed.target_tps)} tokens/s per user or faster. Prices are held fixed.`,
-    ),
-    withLegend(
-      scene,
-      lines,
-      chart(measure.quantity, traces, { x: { type: "date", nticks: 7 }, y: { rangemode: "tozero" } }),
-    ),
-    cut,
+    heading(title, "Higher and further right is better. Faint points are beaten on both counts.", scalePicker),
+    withLegend("frontier", lines, "series", chart(quantity, traces, { x, y: scale, marks })),
+    note("Click a point for its details, or step through them with the arrow keys. Drag to zoom."),
+    lacking.length > 0 && note(lackingText),
   ];
 }

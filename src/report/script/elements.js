@@ -1,8 +1,15 @@
 // The page's building blocks. Strings become text nodes, so no name is ever parsed as HTML.
 /* global number */
-/* exported cutNote, figures, fill, folded, html, missing, note, svg, table, twoLines */
+/* exported bar, build, controlRow, cutNote, facts, figures, fill, folded, heading, html, keepingFocus, missing, note,
+   svg, table, twoLines, warning */
 
 /** @typedef {Node | string | null | false | undefined} Child */
+/** @template Row @typedef {[heading: Child, classes: string, cell: (row: Row) => Child]} Column */
+
+const ROWS_AT_FIRST = 12;
+const MORE_ROWS = 500;
+/** The summaries that the reader has opened, which a redraw leaves open. */
+const unfolded = new Set();
 
 /**
  * @template {Element} E
@@ -36,6 +43,39 @@ function note(text) {
   return html("p", { class: "note" }, text);
 }
 
+/** @param {string} text */
+function warning(text) {
+  return html("p", { class: "warning" }, text);
+}
+
+/** Replaces elements, and gives the focus to the successor of the one that had it. @param {() => void} replace */
+function keepingFocus(replace) {
+  const focused = document.activeElement?.id ?? "";
+  replace();
+  document.getElementById(focused)?.focus({ preventScroll: true });
+}
+
+/** @param {Child[]} controls */
+function controlRow(...controls) {
+  return html("div", { class: "controls" }, ...controls);
+}
+
+/** A section's title and first sentence, beside its controls. @param {Child} title @param {string} text @param {Child[]} controls */
+function heading(title, text, ...controls) {
+  return html("div", { class: "bar-of-tools" }, html("div", {}, title, html("p", {}, text)), controlRow(...controls));
+}
+
+/** Those that are known. @param {[term: string, description: Child][]} items */
+function facts(items) {
+  const known = items.filter(([, description]) => description);
+  return html("dl", {}, ...known.flatMap(([term, description]) => [html("dt", {}, term), html("dd", {}, description)]));
+}
+
+/** @param {number} share @param {string} colour */
+function bar(share, colour) {
+  return html("div", { class: "bar", style: `width: ${100 * share}%; background: ${colour}` });
+}
+
 /** Stands where a chart or a table would be empty. @param {string} text */
 function missing(text) {
   return html("p", { class: "missing" }, text);
@@ -64,33 +104,31 @@ function figures(items) {
 
 /** @param {string} summary @param {Child[]} children */
 function folded(summary, ...children) {
-  return html("details", {}, html("summary", {}, summary), ...children);
+  const details = build(document.createElement("details"), {}, [html("summary", {}, summary), ...children]);
+  details.open = unfolded.has(summary);
+  details.ontoggle = () => (details.open ? unfolded.add(summary) : unfolded.delete(summary));
+  return details;
 }
 
 /**
  * A column of class `wide` is left out on a phone.
  * @template Row
  * @param {Row[]} rows
- * @param {[heading: string, classes: string, cell: (row: Row) => Child][]} columns
+ * @param {Column<Row>[]} columns
  */
 function table(rows, columns) {
-  const SHOWN_AT_FIRST = 12;
-  const headings = columns.map(([heading, classes]) => html("th", { class: classes, scope: "col" }, heading));
-  const lines = rows.map((row) =>
-    html("tr", {}, ...columns.map(([, classes, cell]) => html("td", { class: classes }, cell(row)))),
-  );
-  const body = html("tbody", {}, ...lines.slice(0, SHOWN_AT_FIRST));
-  const more = rows.length > SHOWN_AT_FIRST && html("button", { class: "more" }, `Show all ${number(rows.length)}`);
-  if (more) {
-    more.onclick = () => {
-      body.append(...lines);
-      more.remove();
-    };
-  }
-  return html(
-    "div",
-    { class: "scroll" },
-    html("table", {}, html("thead", {}, html("tr", {}, ...headings)), body),
-    more,
-  );
+  const headings = columns.map(([name, classes]) => html("th", { class: classes, scope: "col" }, name));
+  const line = (/** @type {Row} */ row) =>
+    html("tr", {}, ...columns.map(([, classes, cell]) => html("td", { class: classes }, cell(row))));
+  const [body, more] = [html("tbody"), html("button", { class: "more" })];
+  const show = (/** @type {number} */ count) => {
+    body.append(...rows.slice(body.children.length, body.children.length + count).map(line));
+    const left = rows.length - body.children.length;
+    more.textContent = left > MORE_ROWS ? `Show ${MORE_ROWS} more of ${number(rows.length)}` : `Show all ${number(rows.length)}`;
+    more.hidden = left === 0;
+  };
+  more.onclick = () => show(MORE_ROWS);
+  show(ROWS_AT_FIRST);
+  const whole = html("table", {}, html("thead", {}, html("tr", {}, ...headings)), body);
+  return html("div", {}, html("div", { class: "scroll" }, whole), more);
 }

@@ -1,13 +1,13 @@
 // Predicted against measured: one panel per predictor.
-/* global chart, colourOf, counted, cutNote, hover, html, joined, keyOf, lake, loadName, metricName, missing, note,
-   number, partName, percent, picker */
+/* global chart, colourOf, controlRow, counted, cutNote, hover, html, joined, keyOf, lake, loadName, metricName,
+   missing, note, number, partName, percent, picker */
 /* exported predictionsSection */
 
 /** @returns {Child[]} */
 function predictionsSection() {
   const title = html("h2", {}, "Predicted against measured");
   const all = lake.accuracy;
-  if (all.length === 0) return [title, missing("This lake holds no predictions from a simulator or a model.")];
+  if (all.length === 0) return [];
 
   const nameOf = (/** @type {Accuracy} */ row) => `${row.source}/${row.artifact}`;
   const [study, studyPicker] = picker("study", "Study", all, (row) => [nameOf(row), nameOf(row)]);
@@ -19,11 +19,11 @@ function predictionsSection() {
   const panels = ofStudy.filter((row) => row.metric === metric);
   const points = lake.predictions.filter((point) => panels.some((panel) => panel.panel_id === point.panel_id));
   const parts = [...new Set(points.map((point) => point.hardware))].sort();
-  const keys = parts.map((part) => keyOf(part, "", { colour: colourOf(part), dash: "", symbol: "circle" }));
+  const keys = parts.map((part) => keyOf(partName(part), "", { colour: colourOf(part), dash: "", symbol: "circle" }));
   return [
     title,
     html("p", {}, "A perfect prediction lies on the diagonal; one above it is too high."),
-    html("div", { class: "controls" }, studyPicker, metricPicker),
+    controlRow(studyPicker, metricPicker),
     html("div", { class: "panels" }, ...panels.map((panel) => predictorPanel(panel, points))),
     html("div", { class: "legend inline" }, ...keys),
     points.some((point) => point.unit === "relative") &&

@@ -1,19 +1,48 @@
 // How far the figures can be trusted: what was read, what was checked and what was assumed.
-/* global counted, cutNote, day, figures, folded, html, hundredths, joined, lake, missing, note, number, partName,
-   price, table, twoLines */
+/* global allResults, caveatsOf, caveatText, counted, cutNote, day, figures, folded, html, hundredths, joined, lake,
+   note, number, partName, pinButton, price, table, twoLines */
 /* exported assumptionsSection, healthSection */
+
+const OMISSIONS = [
+  ["skipped", "Skipped files", "It holds no benchmark result."],
+  ["duplicate", "Duplicate files", ""],
+  ["run", "Runs left out of the medians", "The findings say why."],
+];
+
+/** @param {string} kind @param {string} name @param {string} usualReason */
+function omissionsList(kind, name, usualReason) {
+  const rows = lake.omissions.filter((row) => row.kind === kind);
+  if (rows.length === 0) return null;
+  return folded(
+    `${name}: ${number(rows[0].available)}`,
+    table(rows, [
+      ["File", "prose", (row) => twoLines(`${row.source}/${row.artifact}`, row.location)],
+      ["Reason", "prose", (row) => row.reason ?? usualReason],
+    ]),
+    cutNote(rows.length, rows[0].available, "of them"),
+  );
+}
+
+function blockedList() {
+  const rows = allResults.filter((result) => result.blocked);
+  if (rows.length === 0) return null;
+  return folded(
+    `Results that a caveat keeps out of every ranking: ${number(rows.length)}`,
+    table(rows, [
+      ["File", "prose", (row) => twoLines(pinButton(row, `${row.source}/${row.artifact}`), row.location)],
+      ["Reason", "prose", (row) => joined(caveatsOf(row).map((code) => caveatText(code, row.point_id)), ". ")],
+    ]),
+  );
+}
 
 /** @returns {Child[]} */
 function healthSection() {
   const { rejects, findings, audit } = lake;
   const [totals] = lake.totals;
-  const passedOver = joined(
-    [
-      totals.skipped && `${counted(totals.skipped, "file")} with no result`,
-      totals.duplicates && counted(totals.duplicates, "duplicate"),
-    ],
-    " and ",
-  );
+  const passedOver = [
+    totals.copies && `${counted(totals.copies, "run")} that another file restates`,
+    totals.points > totals.current_points && `${counted(totals.points - totals.current_points, "result")} of earlier days`,
+  ];
   const rejectsTable = table(rejects, [
     ["File", "prose", (row) => twoLines(`${row.source}/${row.artifact}`, row.location)],
     ["Reason", "prose", (row) => row.message],
@@ -42,9 +71,11 @@ function healthSection() {
       [number(totals.checked ?? 0), "reported figures recomputed"],
       [number(totals.mismatched ?? 0), "of them differ"],
     ]),
-    passedOver && note(`Passed over: ${passedOver}.`),
+    passedOver.some(Boolean) && note(`In the lake, but not among the results: ${joined(passedOver, "; ")}.`),
     rejects.length > 0 && html("div", {}, html("h3", {}, "Rejected files and rows"), rejectsTable),
     cutNote(rejects.length, totals.errors, "rejections"),
+    ...OMISSIONS.map(([kind, name, reason]) => omissionsList(kind, name, reason)),
+    blockedList(),
     findings.length > 0
       ? folded(`Findings: ${counted(findings.length, "kind")}`, findingsTable)
       : note("There are no findings."),
@@ -58,7 +89,7 @@ function healthSection() {
 function assumptionsSection() {
   const title = html("h2", {}, "Power and price assumptions");
   const parts = lake.assumptions;
-  if (parts.length === 0) return [title, missing("No result names its hardware, so no power or price is assumed.")];
+  if (parts.length === 0) return [];
   const estimated = (/** @type {Assumption} */ part) => part.power_basis === "tdp_estimate";
   return [
     title,
@@ -73,7 +104,8 @@ function assumptionsSection() {
       ["All-in kW", "number", (part) => (estimated(part) ? "≈ " : "") + hundredths(part.kw_per_gpu)],
       ["Owned", "number", (part) => price(part.usd_per_hour_owned)],
       ["Rented", "number", (part) => price(part.usd_per_hour_rented)],
-      ["Priced on", "number", (part) => (part.priced_on ? day(part.priced_on) : "–")],
+      ["On demand", "number", (part) => price(part.usd_per_hour_on_demand)],
+      ["Priced on", "number wide", (part) => (part.priced_on ? day(part.priced_on) : "–")],
       ["Source", "prose wide", (part) => html("small", {}, part.reference ?? "–")],
     ]),
     parts.some(estimated) && note("≈ Estimated from the rated power."),

@@ -1,6 +1,7 @@
 // Numbers, dates and names as a reader would write them.
-/* exported capitalized, compact, counted, day, dollars, hundredths, joined, loadName, metricName, number, partName,
-   percent, price, signedPercent, stackName, workloadName */
+/* exported capitalized, caveatName, compact, counted, day, dollars, exact, hundredths, joined, listed, loadName,
+   metricName, money, number, partName, percent, price, signedPercent, speculationName, stackName, throughputName,
+   tokensName, workloadName */
 
 /** @param {Intl.NumberFormatOptions} options @param {string} suffix */
 function formatter(options, suffix = "") {
@@ -9,6 +10,7 @@ function formatter(options, suffix = "") {
 }
 
 const number = formatter({ maximumSignificantDigits: 3, maximumFractionDigits: 0, roundingPriority: "morePrecision" });
+const exact = formatter({ maximumSignificantDigits: 15 });
 const compact = formatter({ notation: "compact", minimumSignificantDigits: 3, maximumSignificantDigits: 3 });
 const hundredths = formatter({ minimumFractionDigits: 2, maximumFractionDigits: 2 });
 const price = formatter({ style: "currency", currency: "USD" });
@@ -20,6 +22,16 @@ const dollars = formatter({
   minimumSignificantDigits: 3,
   maximumSignificantDigits: 3,
 });
+
+/** Cents matter only in a small sum. @param {Figure} sum */
+function money(sum) {
+  return sum !== null && sum >= 1000 ? `$${number(sum)}` : price(sum);
+}
+
+/** @param {string[]} names */
+function listed(names) {
+  return new Intl.ListFormat("en-GB").format(names);
+}
 
 /** @param {number} count @param {string} noun */
 function counted(count, noun) {
@@ -48,9 +60,28 @@ function partName(hardware) {
 }
 
 /** @param {Series} series */
-function stackName({ framework, precision, spec_decoding, variant }) {
-  const speculation = spec_decoding === "on" ? "speculative" : spec_decoding !== "off" && spec_decoding;
-  return joined([framework, precision, speculation, variant]);
+function speculationName({ spec_decoding }) {
+  return spec_decoding === "on" ? "speculative" : spec_decoding !== "off" && spec_decoding;
+}
+
+/** @param {Series} series */
+function stackName(series) {
+  return joined([series.framework, series.precision, speculationName(series), series.variant, series.offline && "offline"]);
+}
+
+/** @param {Tokens} tokens */
+function tokensName(tokens) {
+  return tokens === "output" ? "output tokens" : "tokens";
+}
+
+/** @param {Throughput} column */
+function throughputName(column) {
+  return column === "request_rps" ? "requests/s" : column.replace("_tps", " tokens/s").replace("_per_gpu", " per GPU");
+}
+
+/** @param {string} code */
+function caveatName(code) {
+  return code.replaceAll("_", " ");
 }
 
 /** @param {Name} workload */
@@ -60,8 +91,8 @@ function workloadName(workload) {
 
 /** @param {{concurrency: Figure, request_rate?: Figure}} load */
 function loadName({ concurrency, request_rate }) {
-  if (concurrency) return `concurrency ${number(concurrency)}`;
-  return request_rate ? `${number(request_rate)} requests/s` : "";
+  const rate = request_rate && `${number(request_rate)} requests/s`;
+  return joined([concurrency && `concurrency ${number(concurrency)}`, rate], ", ");
 }
 
 const METRIC_WORDS = new Map([

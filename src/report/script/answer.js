@@ -1,0 +1,166 @@
+// The top of the page: what to run the model on, or what is missing to tell.
+/* global capitalized, caveatsOf, caveatText, counted, cutNote, distinct, exact, facts, figures, gpusName, html, joined,
+   knotOf, lake, leadersOf, listed, loadName, MEASURES, modelName, money, number, obstacleOf, parallelismName, partName,
+   peakOf, PER_GPU, PER_MW, percent, pinButton, PRICE_MEASURES, seriesDetail, sorted, speedOf, throughputName,
+   tokensName, ttftOf, twoLines, warning, workloadName */
+/* exported answerSection, paceName, standing */
+
+/** @param {Scene} scene @returns {Child[]} */
+function answerSection(scene) {
+  const { views, results } = scene;
+  const total = (/** @type {"series" | "points"} */ key) => views.reduce((sum, view) => sum + view[key], 0);
+  const series = distinct(results.map((result) => result.line_id)).length;
+  return [
+    html("p", { class: "eyebrow" }, joined([capitalized(modelName(scene)), workloadName(scene.view.workload)])),
+    ...(leadersOf(scene).length > 0 ? winnerAnswer(scene) : otherAnswer(scene)),
+    cutNote(series, total("series"), "series of this model and workload", "One of the others may be better."),
+    cutNote(results.length, total("points"), "results of it", "With a limit or a demand, ask inferlake plan."),
+  ];
+}
+
+/** @param {Question} question */
+function paceName({ speed, maxTtft, percentile }) {
+  const pace = speed === null ? "at any speed" : `at ${exact(speed)} tokens/s per user`;
+  const wait = maxTtft !== null && `with the first token in ${exact(maxTtft)} ms`;
+  return joined([pace, wait, percentile && `(${percentile})`], " ");
+}
+
+/** @param {Scene} scene @returns {Child[]} */
+function winnerAnswer(scene) {
+  const { offers, measure, question } = scene;
+  const leaders = leadersOf(scene);
+  const [best] = leaders;
+  const partsOf = (/** @type {Offer[]} */ some) => distinct(some.map(({ series }) => partName(series.hardware)));
+  const winners = partsOf(leaders);
+  const rival = offers.find((offer) => offer.expense !== null && !winners.includes(partName(offer.series.hardware)));
+  const unranked = partsOf(offers.filter((offer) => offer.expense === null));
+  const claim = question.demand ? measure.fleetClaim : measure.claim;
+  const verb = winners.length > 1 ? `tie for ${claim} on` : rival ? `has ${claim} for` : "serves";
+  const slowest = (/** @type {Offer} */ offer) => `measured only from ${number(offer.knots[0].x)} tokens/s up`;
+  const headline = `${listed(winners)} ${verb} ${modelName(scene)} ${paceName(question)}`;
+  const doubtful = offers.filter((offer) => offer.onlyFaster && offer.expense !== null && !leaders.includes(offer));
+  const sentences = [
+    leaders.length > 1 &&
+      `${counted(leaders.length, "series")} are within ${percent(lake.totals[0].threshold_pct)} of the best, which is a tie.`,
+    rival && `The next best hardware is ${partName(rival.series.hardware)}, at ${standing(scene, rival)}.`,
+    partsOf(offers).length === 1 && "No other hardware qualifies.",
+    doubtful.length > 0 &&
+      `${capitalized(counted(doubtful.length, "other series"))} on ${listed(partsOf(doubtful))} may do better than shown, having run only at higher speeds.`,
+    unranked.length > 0 &&
+      `Not ranked, for want of ${question.demand ? "a rate or a size" : measure.needs}: ${listed(unranked)}.`,
+  ];
+  return [
+    html("h1", {}, headline, best.onlyFaster && html("span", { class: "proviso" }, `, ${slowest(best)}`)),
+    html("p", {}, joined(sentences, " ")),
+    figures(headlineFigures(scene, best)),
+    deploymentCard(scene, best),
+    ...best.caveats.map((code) => warning(caveatText(code, null))),
+  ];
+}
+
+/** The figure on which an offer is ranked, with its unit. @param {Scene} scene @param {Offer} offer */
+function standing({ measure, question }, offer) {
+  if (!question.demand) return `${measure.figure(offer)} ${measure.unit(tokensName(question.tokens))}`;
+  if (measure === PER_GPU) return counted(offer.gpus ?? 0, "GPU");
+  return measure === PER_MW ? `${number(offer.expense)} kW` : `${money(offer.expense)} an hour`;
+}
+
+/** @param {Scene} scene @param {Offer} best @returns {[string, string][]} */
+function headlineFigures({ measure, question }, best) {
+  const [{ hardware }, tokens] = [best.series, tokensName(question.tokens)];
+  const known = MEASURES.filter(({ rate }) => rate(hardware) !== null);
+  /** @type {[string, string][]} */
+  const shown = sorted(known, (other) => Number(other !== measure)).map(({ figure, unit }) => [figure(best), unit(tokens)]);
+  if (question.utilization < 100 && PRICE_MEASURES.includes(measure)) {
+    const partlyUsed = { ...best, perGpu: (best.perGpu * question.utilization) / 100 };
+    shown.splice(1, 0, [measure.figure(partlyUsed), `the same at ${percent(question.utilization)} utilization`]);
+  }
+  return shown;
+}
+
+/** @param {Scene} scene @param {Offer} offer */
+function deploymentCard(scene, offer) {
+  const { deployed, perGpu, replicas, gpus } = offer;
+  const { question } = scene;
+  const [ttft, measured] = [ttftOf(deployed, question), knotOf(deployed, question)];
+  const what = joined([partName(deployed.hardware), seriesDetail(scene, deployed), gpusName(deployed), parallelismName(deployed)]);
+  const how = joined([
+    loadName(deployed),
+    `${number(measured.x)} tokens/s per user`,
+    ttft !== null && `TTFT ${question.percentile ?? "p50"} ${number(ttft)} ms`,
+    `${number(measured.y)} ${PER_GPU.unit(tokensName(question.tokens))}`,
+  ]);
+  const between = measured.y < perGpu * 0.995 && "The figures above are read off the curve, between measured points.";
+  const cost = scene.measure !== PER_GPU && standing(scene, offer);
+  return facts([
+    ["Deploy", pinButton(deployed, what)],
+    ["As measured", twoLines(capitalized(how), between)],
+    ["Fleet", replicas !== null && joined([counted(replicas, "replica"), counted(gpus ?? 0, "GPU"), cost])],
+  ]);
+}
+
+/** Where nothing is ranked, the highest throughput still says something. @param {Scene} scene @returns {Child[]} */
+function otherAnswer(scene) {
+  const { results, qualified, offers, measure, question } = scene;
+  if (offers.length > 0) {
+    const remedy = measure.rate(offers[0].series.hardware) === null
+      ? `No hardware that qualifies has ${measure.needs}. Rank by GPUs, or supply one below or in a catalog file.`
+      : "No result that qualifies can size a fleet. Clear the demand.";
+    return [html("h1", {}, `${capitalized(modelName(scene))} cannot be ranked by this measure`), html("p", {}, remedy)];
+  }
+  if (qualified.length > 0 || results.some((result) => obstacleOf(result, question) === "ttft")) {
+    const fastest = Math.max(...qualified.map((result) => knotOf(result, question).x));
+    const remedy = qualified.length > 0 ? `The fastest gives ${number(fastest)} tokens/s per user.` : "Allow a longer TTFT.";
+    return [html("h1", {}, `Nothing measured serves ${modelName(scene)} ${paceName(question)}`), html("p", {}, remedy)];
+  }
+  return [...peakAnswer(scene), gapsPanel(scene)];
+}
+
+/** @param {Scene} scene @returns {Child[]} */
+function peakAnswer(scene) {
+  const peak = peakOf(scene.results);
+  if (!peak) return [html("h1", {}, `${counted(scene.results.length, "result")} for ${modelName(scene)}`)];
+  const { result, throughput, name } = peak;
+  const on = result.hardware && `on ${partName(result.hardware)}`;
+  const verb = scene.results.length > 1 ? "peaks at" : "reaches";
+  return [
+    html("h1", {}, joined([capitalized(modelName(scene)), verb, number(result[throughput]), throughputName(throughput), on], " ")),
+    facts([
+      ["Deployment", pinButton(result, distinct([...name.split(" · "), gpusName(result)]).filter(Boolean).join(" · "))],
+      ["As measured", capitalized(joined([loadName(result), result.ttft_p50_ms !== null && `TTFT p50 ${number(result.ttft_p50_ms)} ms`]))],
+    ]),
+    ...caveatsOf(result).map((code) => warning(caveatText(code, result.point_id))),
+  ];
+}
+
+/** All that the results lack for a ranking, each with the line that supplies it. @param {Scene} scene */
+function gapsPanel({ results, question }) {
+  const { tokens, percentile } = question;
+  const lacksSpeed = (/** @type {Result} */ result) => !speedOf(result, question);
+  /** @type {[lacks: (result: Result) => boolean, what: string, line: string][]} */
+  const gaps = [
+    [(result) => result.model === null, "no model. Run again with", "--set model=NAME"],
+    [(result) => result.hardware === null, "no hardware. Run again with", "--set hardware=NAME"],
+    [(result) => !result.num_gpus && !result[`${tokens}_tps_per_gpu`], "no GPU count. Run again with", "--set num_gpus=N"],
+    [
+      (result) => !result[`${tokens}_tps`] && !result[`${tokens}_tps_per_gpu`],
+      `no ${tokens} throughput. If the files hold it, name it in the pipeline:`,
+      `fields = { NAME = "${tokens}_tps" }`,
+    ],
+    [(result) => result.offline && lacksSpeed(result), "no speed per user, which an offline test does not measure.", ""],
+    [
+      (result) => !result.offline && lacksSpeed(result),
+      "no speed per user. If the files hold a time per output token, name it in the pipeline:",
+      `fields = { NAME = "tpot_${percentile ?? "p50"}_ms" }`,
+    ],
+    [(result) => obstacleOf(result, question) === "no_ttft", "no TTFT to hold to the limit.", ""],
+    [(result) => result.blocked, "a caveat that blocks it. Data health says which.", ""],
+  ];
+  const items = gaps.map(([lacks, what, line]) => {
+    const count = results.filter(lacks).length;
+    const subject = count === results.length && count > 1 ? `All ${counted(count, "result")}` : counted(count, "result");
+    return count > 0 && html("li", {}, `${subject} ${count === 1 ? "has" : "have"} ${what} `, line && html("code", {}, line));
+  });
+  const title = html("strong", {}, "No ranking by cost, GPUs or power yet");
+  return html("div", { class: "missing" }, title, html("ul", {}, ...items));
+}
