@@ -1,8 +1,8 @@
 // The top of the page: what to run the model on, or what is missing to tell.
-/* global capitalized, caveatsOf, caveatText, counted, cutNote, distinct, exact, facts, figures, gpusName, html, joined,
-   knotOf, lake, leadersOf, listed, loadName, MEASURES, modelName, money, number, obstacleOf, parallelismName, partName,
-   peakOf, PER_GPU, PER_MW, percent, pinButton, PRICE_MEASURES, seriesDetail, sorted, speedOf, throughputName,
-   tokensName, ttftOf, twoLines, warning, workloadName */
+/* global capitalized, caveatsOf, caveatText, counted, cutNote, distinct, exact, facts, figures, fullName, html, joined,
+   knotOf, lake, leadersOf, linkTo, listed, loadName, MEASURES, modelName, money, number, obstacleOf, partName, peakOf,
+   PER_GPU, PER_MW, percent, pinButton, PRICE_MEASURES, sorted, speedOf, throughputName, tokensName, ttftOf, twoLines,
+   warning, workloadName */
 /* exported answerSection, paceName, standing */
 
 /** @param {Scene} scene @returns {Child[]} */
@@ -11,17 +11,28 @@ function answerSection(scene) {
   const total = (/** @type {"series" | "points"} */ key) => views.reduce((sum, view) => sum + view[key], 0);
   const series = distinct(results.map((result) => result.line_id)).length;
   return [
-    html("p", { class: "eyebrow" }, joined([capitalized(modelName(scene)), workloadName(scene.view.workload)])),
+    html("p", { class: "eyebrow" }, joined([modelName(scene), workloadName(scene.view.workload)])),
     ...(leadersOf(scene).length > 0 ? winnerAnswer(scene) : otherAnswer(scene)),
+    checkpointsNote(scene),
     cutNote(series, total("series"), "series of this model and workload", "One of the others may be better."),
     cutNote(results.length, total("points"), "results of it", "With a limit or a demand, ask inferlake plan."),
   ];
 }
 
+/** Another checkpoint may well be the cheapest. @param {Scene} scene */
+function checkpointsNote({ view, views }) {
+  const others = lake.views.filter(
+    (other) => other.base_model === view.base_model && other.workload === view.workload && !views.includes(other),
+  );
+  if (others.length === 0) return null;
+  const link = html("a", { href: linkTo({ checkpoints: "all" }) }, "Compare them all.");
+  return html("p", { class: "note" }, `Other checkpoints: ${listed(others.map(({ model }) => model ?? ""))}. `, link);
+}
+
 /** @param {Question} question */
 function paceName({ speed, maxTtft, percentile }) {
-  const pace = speed === null ? "at any speed" : `at ${exact(speed)} tokens/s per user`;
-  const wait = maxTtft !== null && `with the first token in ${exact(maxTtft)} ms`;
+  const pace = speed === null ? "with no limit on speed" : `at ${exact(speed)} tokens/s per user`;
+  const wait = maxTtft !== null && `and the first token within ${exact(maxTtft)} ms`;
   return joined([pace, wait, percentile && `(${percentile})`], " ");
 }
 
@@ -54,8 +65,17 @@ function winnerAnswer(scene) {
     html("p", {}, joined(sentences, " ")),
     figures(headlineFigures(scene, best)),
     deploymentCard(scene, best),
+    gapWarning(best, question),
     ...best.caveats.map((code) => warning(caveatText(code, null))),
   ];
+}
+
+/** A curve is a guess between points that lie far apart. @param {Offer} offer @param {Question} question */
+function gapWarning({ knots, perGpu }, { speed }) {
+  const at = knots.findIndex(({ x }) => x >= (speed ?? 0));
+  if (perGpu < 2 * knots[at].y) return null;
+  const between = `${number(knots[at - 1].x)} and ${number(knots[at].x)} tokens/s per user`;
+  return warning(`The curve has no point between ${between}, so its figures are rough. Measure a load in between.`);
 }
 
 /** The figure on which an offer is ranked, with its unit. @param {Scene} scene @param {Offer} offer */
@@ -70,7 +90,10 @@ function headlineFigures({ measure, question }, best) {
   const [{ hardware }, tokens] = [best.series, tokensName(question.tokens)];
   const known = MEASURES.filter(({ rate }) => rate(hardware) !== null);
   /** @type {[string, string][]} */
-  const shown = sorted(known, (other) => Number(other !== measure)).map(({ figure, unit }) => [figure(best), unit(tokens)]);
+  const shown = sorted(known, (other) => Number(other !== measure)).map(({ figure, unit }) => [
+    figure(best),
+    unit(tokens),
+  ]);
   if (question.utilization < 100 && PRICE_MEASURES.includes(measure)) {
     const partlyUsed = { ...best, perGpu: (best.perGpu * question.utilization) / 100 };
     shown.splice(1, 0, [measure.figure(partlyUsed), `the same at ${percent(question.utilization)} utilization`]);
@@ -81,19 +104,20 @@ function headlineFigures({ measure, question }, best) {
 /** @param {Scene} scene @param {Offer} offer */
 function deploymentCard(scene, offer) {
   const { deployed, perGpu, replicas, gpus } = offer;
-  const { question } = scene;
+  const { question, measure } = scene;
   const [ttft, measured] = [ttftOf(deployed, question), knotOf(deployed, question)];
-  const what = joined([partName(deployed.hardware), seriesDetail(scene, deployed), gpusName(deployed), parallelismName(deployed)]);
   const how = joined([
     loadName(deployed),
     `${number(measured.x)} tokens/s per user`,
     ttft !== null && `TTFT ${question.percentile ?? "p50"} ${number(ttft)} ms`,
     `${number(measured.y)} ${PER_GPU.unit(tokensName(question.tokens))}`,
   ]);
-  const between = measured.y < perGpu * 0.995 && "The figures above are read off the curve, between measured points.";
-  const cost = scene.measure !== PER_GPU && standing(scene, offer);
+  const asMeasured = `${measure.figure({ ...offer, perGpu: measured.y })} ${measure.unit(tokensName(question.tokens))}`;
+  const between =
+    measured.y < perGpu * 0.995 && `This point gives ${asMeasured}. The figures above are read off the curve.`;
+  const cost = measure !== PER_GPU && standing(scene, offer);
   return facts([
-    ["Deploy", pinButton(deployed, what)],
+    ["Deploy", pinButton(deployed, fullName(deployed, scene.results))],
     ["As measured", twoLines(capitalized(how), between)],
     ["Fleet", replicas !== null && joined([counted(replicas, "replica"), counted(gpus ?? 0, "GPU"), cost])],
   ]);
@@ -103,14 +127,16 @@ function deploymentCard(scene, offer) {
 function otherAnswer(scene) {
   const { results, qualified, offers, measure, question } = scene;
   if (offers.length > 0) {
-    const remedy = measure.rate(offers[0].series.hardware) === null
-      ? `No hardware that qualifies has ${measure.needs}. Rank by GPUs, or supply one below or in a catalog file.`
-      : "No result that qualifies can size a fleet. Clear the demand.";
-    return [html("h1", {}, `${capitalized(modelName(scene))} cannot be ranked by this measure`), html("p", {}, remedy)];
+    const remedy =
+      measure.rate(offers[0].series.hardware) === null
+        ? `No hardware that qualifies has ${measure.needs}. Rank by GPUs, or supply one below or in a catalog file.`
+        : "No result that qualifies can size a fleet. Clear the demand.";
+    return [html("h1", {}, `${modelName(scene)} cannot be ranked by this measure`), html("p", {}, remedy)];
   }
   if (qualified.length > 0 || results.some((result) => obstacleOf(result, question) === "ttft")) {
     const fastest = Math.max(...qualified.map((result) => knotOf(result, question).x));
-    const remedy = qualified.length > 0 ? `The fastest gives ${number(fastest)} tokens/s per user.` : "Allow a longer TTFT.";
+    const remedy =
+      qualified.length > 0 ? `The fastest gives ${number(fastest)} tokens/s per user.` : "Allow a longer TTFT.";
     return [html("h1", {}, `Nothing measured serves ${modelName(scene)} ${paceName(question)}`), html("p", {}, remedy)];
   }
   return [...peakAnswer(scene), gapsPanel(scene)];
@@ -120,14 +146,28 @@ function otherAnswer(scene) {
 function peakAnswer(scene) {
   const peak = peakOf(scene.results);
   if (!peak) return [html("h1", {}, `${counted(scene.results.length, "result")} for ${modelName(scene)}`)];
-  const { result, throughput, name } = peak;
-  const on = result.hardware && `on ${partName(result.hardware)}`;
-  const verb = scene.results.length > 1 ? "peaks at" : "reaches";
+  const { result, throughput } = peak;
+  const headline = [
+    modelName(scene),
+    scene.results.length > 1 ? "peaks at" : "reaches",
+    `${number(result[throughput])} ${throughputName(throughput)}`,
+    result.hardware && `on ${partName(result.hardware)}`,
+  ];
+  /** @type {[Figure, string][]} */
+  const measured = [
+    [result.total_tps, "total tokens/s"],
+    [result.output_tps_per_gpu, "output tokens/s per GPU"],
+    [result.total_tps_per_gpu, "total tokens/s per GPU"],
+    [result.interactivity_tps, "tokens/s per user"],
+    [result.ttft_p50_ms, "ms to the first token, p50"],
+  ];
+  const others = measured.filter(([value]) => value !== null && value !== result[throughput]);
   return [
-    html("h1", {}, joined([capitalized(modelName(scene)), verb, number(result[throughput]), throughputName(throughput), on], " ")),
+    html("h1", {}, joined(headline, " ")),
+    others.length > 0 && figures(others.map(([value, label]) => [number(value), label])),
     facts([
-      ["Deployment", pinButton(result, distinct([...name.split(" · "), gpusName(result)]).filter(Boolean).join(" · "))],
-      ["As measured", capitalized(joined([loadName(result), result.ttft_p50_ms !== null && `TTFT p50 ${number(result.ttft_p50_ms)} ms`]))],
+      ["Deployment", pinButton(result, fullName(result, scene.results))],
+      ["Load", capitalized(loadName(result))],
     ]),
     ...caveatsOf(result).map((code) => warning(caveatText(code, result.point_id))),
   ];
@@ -141,13 +181,21 @@ function gapsPanel({ results, question }) {
   const gaps = [
     [(result) => result.model === null, "no model. Run again with", "--set model=NAME"],
     [(result) => result.hardware === null, "no hardware. Run again with", "--set hardware=NAME"],
-    [(result) => !result.num_gpus && !result[`${tokens}_tps_per_gpu`], "no GPU count. Run again with", "--set num_gpus=N"],
+    [
+      (result) => !result.num_gpus && !result[`${tokens}_tps_per_gpu`],
+      "no GPU count. Run again with",
+      "--set num_gpus=N",
+    ],
     [
       (result) => !result[`${tokens}_tps`] && !result[`${tokens}_tps_per_gpu`],
       `no ${tokens} throughput. If the files hold it, name it in the pipeline:`,
       `fields = { NAME = "${tokens}_tps" }`,
     ],
-    [(result) => result.offline && lacksSpeed(result), "no speed per user, which an offline test does not measure.", ""],
+    [
+      (result) => result.offline && lacksSpeed(result),
+      "no speed per user, which an offline test does not measure.",
+      "",
+    ],
     [
       (result) => !result.offline && lacksSpeed(result),
       "no speed per user. If the files hold a time per output token, name it in the pipeline:",
@@ -158,8 +206,11 @@ function gapsPanel({ results, question }) {
   ];
   const items = gaps.map(([lacks, what, line]) => {
     const count = results.filter(lacks).length;
-    const subject = count === results.length && count > 1 ? `All ${counted(count, "result")}` : counted(count, "result");
-    return count > 0 && html("li", {}, `${subject} ${count === 1 ? "has" : "have"} ${what} `, line && html("code", {}, line));
+    const subject =
+      count === results.length && count > 1 ? `All ${counted(count, "result")}` : counted(count, "result");
+    return (
+      count > 0 && html("li", {}, `${subject} ${count === 1 ? "has" : "have"} ${what} `, line && html("code", {}, line))
+    );
   });
   const title = html("strong", {}, "No ranking by cost, GPUs or power yet");
   return html("div", { class: "missing" }, title, html("ul", {}, ...items));

@@ -1,6 +1,6 @@
 // How hardware and series look, and the one place that calls Plotly.
 /* global allResults, capitalized, choose, chosen, chosenItem, distinct, html, picker, pin, svg */
-/* exported chart, colourOf, hover, keyOf, looksOf, releaseCharts, scaleChoice, traceStyle, withLegend */
+/* exported chart, hover, keyOf, looksOf, releaseCharts, scaleChoice, traceStyle, withLegend */
 
 /**
  * @typedef {{colour: string, dash: string, symbol: string}} Look
@@ -29,7 +29,7 @@ const COLOURS = new Map([
   ["mi325x", "#663333"],
   ["mi355x", "#aa3377"],
 ]);
-// For the lines of a single part, in an order in which neighbours differ most.
+// For other parts, and for the lines of a single part, in an order in which neighbours differ most.
 const IN_TURN = ["#0072b2", "#e69f00", "#aa3377", "#88ccee", "#332288", "#997700", "#cc6677", "#000000"];
 const DASHES = ["none", "7px,4px", "2px,3px", "9px,3px,2px,3px"];
 // Plotly's markers, with their outlines for the legend.
@@ -41,17 +41,17 @@ const SYMBOLS = new Map([
   ["triangle-down", "M0 5l5-8h-10z"],
 ]);
 
-/** Depends on the name alone, so that a part has the same colour in every report. @param {Name} hardware */
-function colourOf(hardware) {
-  if (hardware === null) return "#8a94a1";
-  const hash = [...hardware].reduce((sum, letter) => (sum * 31 + letter.charCodeAt(0)) % 65521, 0);
-  return COLOURS.get(hardware) ?? [...COLOURS.values()][hash % COLOURS.size];
-}
-
 /** Lines of one colour differ in dash and marker. @param {Name[]} parts That of each line. @returns {Look[]} */
 function looksOf(parts) {
-  const onePart = parts.length > 1 && distinct(parts).length === 1;
-  const colours = parts.map((part, at) => (onePart ? IN_TURN[at % IN_TURN.length] : colourOf(part)));
+  const all = distinct(parts).sort();
+  const free = distinct([...IN_TURN, ...COLOURS.values()]).filter(
+    (colour) => !all.some((part) => COLOURS.get(part ?? "") === colour),
+  );
+  const others = all.filter((part) => part !== null && !COLOURS.has(part));
+  const colours = parts.map((part, at) => {
+    if (all.length === 1 && parts.length > 1) return IN_TURN[at % IN_TURN.length];
+    return COLOURS.get(part ?? "") ?? free[others.indexOf(part) % free.length] ?? "#8a94a1";
+  });
   return colours.map((colour, at) => {
     const index = colours.slice(0, at).filter((other) => other === colour).length;
     return { colour, dash: DASHES[index % DASHES.length], symbol: [...SYMBOLS.keys()][index % SYMBOLS.size] };
@@ -99,7 +99,11 @@ function traceStyle(line, lines, key) {
 function withLegend(section, lines, key, drawing) {
   const buttons = lines.map(({ id, title, detail, look }) => {
     const pressed = chosen(key) === id;
-    const button = html("button", { id: `${section}-${id}`, "aria-pressed": String(pressed) }, keyOf(title, detail, look));
+    const button = html(
+      "button",
+      { id: `${section}-${id}`, "aria-pressed": String(pressed) },
+      keyOf(title, detail, look),
+    );
     button.onclick = () => choose({ [key]: pressed ? null : id });
     return button;
   });
@@ -109,7 +113,7 @@ function withLegend(section, lines, key, drawing) {
 /** An axis, linear or logarithmic, and the list that chooses. @param {string} key @returns {[object, HTMLElement]} */
 function scaleChoice(key) {
   const [type, list] = picker(key, "Scale", ["linear", "log"], (name) => [name, capitalized(name)]);
-  return [type === "log" ? { type, minorloglabels: "complete" } : { rangemode: "tozero" }, list];
+  return [type === "log" ? { type, tickformat: ",~r" } : { rangemode: "tozero" }, list];
 }
 
 /**
@@ -130,7 +134,12 @@ function chart(title, traces, { x, y, marks = [] }) {
     // A finger that drags must scroll the page.
     dragmode: matchMedia("(pointer: coarse)").matches ? false : "zoom",
     hovermode: "closest",
-    hoverlabel: { align: "left", bgcolor: "#fff", bordercolor: "#b6bec9", font: { family, size: 12, color: "#17202b" } },
+    hoverlabel: {
+      align: "left",
+      bgcolor: "#fff",
+      bordercolor: "#b6bec9",
+      font: { family, size: 12, color: "#17202b" },
+    },
     shapes: marks.map((mark) => ({
       type: "line",
       layer: "below",

@@ -28,7 +28,10 @@ function tally(rows) {
 function comparisonsSection() {
   const all = lake.comparisons;
   if (all.length === 0) return [];
-  const [pair, pairPicker] = picker("comparison", "Comparison", all, (row) => [comparisonName(row), comparisonName(row)]);
+  const [pair, pairPicker] = picker("comparison", "Comparison", all, (row) => [
+    comparisonName(row),
+    comparisonName(row),
+  ]);
   const isOfPair = (/** @type {Change} */ row) => comparisonName(row) === comparisonName(pair);
   const threshold = percent(lake.totals[0].threshold_pct);
   const rule = `Better or worse: by ${threshold} or more, and beyond the noise. Same: within ${threshold} for sure.`;
@@ -43,10 +46,13 @@ function comparisonsSection() {
 
 /** @param {Overall[]} rows */
 function overallVerdict(rows) {
-  const has = (/** @type {string} */ verdict) => rows.some((row) => row.verdict === verdict);
-  if (has("better")) return has("worse") ? "In part: some metrics are better, and some worse." : "Yes, in what can be told.";
-  if (has("worse")) return "No, it made things worse.";
-  return rows.every((row) => row.verdict === "same") ? "It made no difference." : "These runs cannot tell.";
+  const [better, worse, same] = ["better", "worse", "same"].map(
+    (verdict) => rows.filter((row) => row.verdict === verdict).length,
+  );
+  const metrics = counted(rows.length, "metric");
+  if (better > 0) return `Better in ${better} of ${metrics}, and worse in ${worse || "none"}`;
+  if (worse > 0) return `Worse in ${worse} of ${metrics}, and better in none`;
+  return same === rows.length ? "It made no difference" : "These runs cannot tell";
 }
 
 /** @param {Overall[]} rows One for each metric. @returns {Child[]} */
@@ -61,16 +67,21 @@ function overallPart(rows) {
     baseline_failed === null && candidate_failed === null
       ? "Failed requests were not reported."
       : `Failed requests: ${number(baseline_failed)} in the baseline, ${number(candidate_failed)} in the candidate.`;
+  const failsMore = (candidate_failed ?? 0) > (baseline_failed ?? 0);
   const sentences = [
-    `Of ${counted(rows.length, "metric")}: ${tally(rows)}.`,
+    `Metrics: ${tally(rows)}.`,
     `It rests on ${counted(pairs + withheld, "pair")} of results, with ${rounds} a side.`,
     withheld > 0 && `${number(withheld)} of them ${withheld === 1 ? "is" : "are"} withheld.`,
     failures,
   ];
   return [
-    html("p", { class: "verdict" }, overallVerdict(rows)),
+    html("p", { class: "verdict" }, overallVerdict(rows), failsMore && ", but more requests failed"),
     html("p", {}, joined(sentences, " ")),
-    html("div", { class: "overall" }, changesTable(rows, [["Metric, over all pairs", "", (row) => metricName(row.metric)]])),
+    html(
+      "div",
+      { class: "overall" },
+      changesTable(rows, [["Metric, over all pairs", "", (row) => metricName(row.metric)]]),
+    ),
   ];
 }
 
@@ -81,7 +92,10 @@ function casesPart(ofPair) {
   const [metric, metricPicker] = picker("compared", "Metric", metrics, (name) => [name, metricName(name)], usual);
   const rows = ofPair.filter((row) => row.metric === metric);
   // What every row shares is said once, above the table.
-  const contextOf = (/** @type {Comparison} */ row) => [row.hardware && partName(row.hardware), row.date && day(row.date)];
+  const contextOf = (/** @type {Comparison} */ row) => [
+    row.hardware && partName(row.hardware),
+    row.date && day(row.date),
+  ];
   const shared = contextOf(rows[0]).filter((fact) => rows.every((row) => contextOf(row).includes(fact)));
   const setting = (/** @type {Comparison} */ row) => {
     const context = contextOf(row).filter((fact) => !shared.includes(fact));
@@ -94,9 +108,14 @@ function casesPart(ofPair) {
     ["Candidate", "number wide", (row) => number(row.candidate_value)],
   ]);
   return [
-    heading(html("h3", {}, "Case by case"), `${joined([metricName(metric), ...shared])}: ${tally(rows)}.`, metricPicker),
+    heading(
+      html("h3", {}, "Case by case"),
+      `${joined([metricName(metric), ...shared])}: ${tally(rows)}.`,
+      metricPicker,
+    ),
     html("div", { class: "cases" }, cases),
-    rows.some((row) => row.verdict === "inconclusive") && note("Inconclusive: too few rounds, or too much noise, to tell."),
+    rows.some((row) => row.verdict === "inconclusive") &&
+      note("Inconclusive: too few rounds, or too much noise, to tell."),
   ];
 }
 

@@ -25,7 +25,7 @@ function controlsSection(scene) {
   const canRank = results.some(
     (result) => result.hardware && result.interactivity_tps && (result.total_tps_per_gpu ?? result.output_tps_per_gpu),
   );
-  if (!canRank) return [controlRow(modelList, workloadList)];
+  if (!canRank) return [controlRow(modelList, workloadList, checkpointsList(view))];
   const targets = lake.speeds.map(({ target_tps }) => html("option", { value: target_tps }));
   return [
     controlRow(
@@ -40,31 +40,28 @@ function controlsSection(scene) {
   ];
 }
 
+/** @param {View} view */
+function checkpointsList({ base_model }) {
+  const count = distinct(lake.views.filter((view) => view.base_model === base_model).map(({ model }) => model)).length;
+  const names = { one: "This one", all: `All ${count}` };
+  return count > 1 && dropDown("checkpoints", "Checkpoints", Object.entries(names), chosen("checkpoints") ?? "one");
+}
+
 /** @param {Scene} scene */
 function finerControls({ view, results, question, measure }) {
-  const checkpoints = distinct(lake.views.filter((other) => other.base_model === view.base_model).map(({ model }) => model));
   const [tier, tierName] = TIERS.find(([key]) => key === measure.key) ?? TIERS[0];
   const parts = distinct(results.flatMap((result) => result.hardware ?? [])).sort();
   const priceField = (/** @type {string} */ part) =>
     numberField(`${tier}.${part}`, partName(part), chosenNumber(`${tier}.${part}`), {
       placeholder: assumed(part)?.[`usd_per_hour_${tier}`]?.toFixed(2) ?? "no price",
     });
-  /** @type {[string, string][]} */
-  const tokens = [
-    ["total", "Input and output"],
-    ["output", "Output only"],
-  ];
-  /** @type {[string, string][]} */
-  const scopes = [
-    ["one", "This one"],
-    ["all", `All ${checkpoints.length}`],
-  ];
+  const tokens = Object.entries({ total: "Input and output", output: "Output only" });
   const percentiles = ["", ...PLAN_PERCENTILES];
   return [
     controlRow(
       dropDown("tokens", "Tokens that count", tokens, question.tokens),
       picker("percentile", "Speed and TTFT at", percentiles, (name) => [name, name || "The default"])[1],
-      checkpoints.length > 1 && dropDown("checkpoints", "Checkpoints", scopes, chosen("checkpoints") ?? "one"),
+      checkpointsList(view),
       numberField("demand", "Demand, tokens/s", question.demand, { placeholder: "none" }),
       numberField("utilization", "Utilization, %", chosenNumber("utilization"), { placeholder: 100, min: 1, max: 100 }),
     ),

@@ -48,20 +48,32 @@ function sampledSpeeds(knots, asked) {
 /** @param {Scene} scene @returns {Child[]} */
 function frontierSection(scene) {
   const { measure, question, qualified } = scene;
-  if (qualified.length === 0) return [];
+  // A lone point is no curve, and compares with nothing.
+  const isLone = seriesOf(scene).length < 2 && frontierOf(qualified.map((one) => knotOf(one, question))).length < 2;
+  if (isLone) return [];
   const title = html("h2", {}, "Throughput against speed");
   const lines = seriesLines(scene);
-  const lacking = distinct(qualified.filter(({ hardware }) => !measure.rate(hardware)).map(({ hardware }) => partName(hardware)));
+  const lacking = distinct(
+    qualified.filter(({ hardware }) => !measure.rate(hardware)).map(({ hardware }) => partName(hardware)),
+  );
   const lackingText = `Not drawn, for want of ${measure.needs}: ${lacking.join(", ")}.`;
   if (lines.length === 0) return [title, missing(lackingText)];
 
   const quantity = capitalized(`${tokensName(question.tokens)} ${measure.per}`);
   const traces = lines.flatMap((line) => {
-    const own = qualified.filter((result) => result.line_id === line.series.line_id).map((result) => knotOf(result, question));
+    const own = qualified
+      .filter((result) => result.line_id === line.series.line_id)
+      .map((result) => knotOf(result, question));
     const [knots, rate] = [frontierOf(own), measure.rate(line.series.hardware)];
     const style = traceStyle(line, lines, "series");
     const speeds = sampledSpeeds(knots, question.speed);
-    const curve = { ...style, mode: "lines", hoverinfo: "skip", x: speeds, y: speeds.map((x) => measure.yield(rate, readOff(knots, x))) };
+    const curve = {
+      ...style,
+      mode: "lines",
+      hoverinfo: "skip",
+      x: speeds,
+      y: speeds.map((x) => measure.yield(rate, readOff(knots, x))),
+    };
     const dots = {
       ...style,
       mode: "markers",

@@ -124,7 +124,8 @@ function table(rows, columns) {
   const show = (/** @type {number} */ count) => {
     body.append(...rows.slice(body.children.length, body.children.length + count).map(line));
     const left = rows.length - body.children.length;
-    more.textContent = left > MORE_ROWS ? `Show ${MORE_ROWS} more of ${number(rows.length)}` : `Show all ${number(rows.length)}`;
+    more.textContent =
+      left > MORE_ROWS ? `Show ${MORE_ROWS} more of ${number(rows.length)}` : `Show all ${number(rows.length)}`;
     more.hidden = left === 0;
   };
   more.onclick = () => show(MORE_ROWS);

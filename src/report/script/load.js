@@ -20,20 +20,19 @@ function usualThroughput(results) {
   return bestCovered(THROUGHPUTS, results, (result, throughput) => result[throughput]);
 }
 
-/** The sound result with the highest throughput, and its name among the others. @param {Result[]} results */
+/** The sound result with the highest throughput. @param {Result[]} results */
 function peakOf(results) {
   const throughput = usualThroughput(results);
   const sound = results.filter((result) => !result.blocked && result[throughput] !== null);
   const [result] = sorted(sound, (one) => descending(one[throughput]));
-  if (!result) return null;
-  const others = grouped(results, (one) => one.deployment_no).map(([first]) => first);
-  const names = namesOf([result, ...others.filter((other) => other.deployment_no !== result.deployment_no)]);
-  return { result, throughput, name: joined(names[0]) };
+  return result ? { result, throughput } : null;
 }
 
 /** What varies as a load does: the usual two, and a setting such as a batch size. @param {Result[]} results */
 function loadsOf(results) {
-  const batches = distinct(results.flatMap((result) => Object.keys(result.settings))).filter((key) => /^batch/i.test(key));
+  const batches = distinct(results.flatMap((result) => Object.keys(result.settings))).filter((key) =>
+    /^batch/i.test(key),
+  );
   /** @type {Load[]} */
   const loads = [
     { key: "concurrency", name: "Concurrency", of: (result) => result.concurrency },
@@ -70,7 +69,8 @@ function deploymentLines(results, load, throughput) {
 /** @param {Scene} scene @returns {Child[]} */
 function loadSection({ results, offers }) {
   const title = html("h2", {}, "Throughput and latency under load");
-  const has = (/** @type {Throughput | `${Latency}_${Statistic}_ms`} */ column) => results.some((result) => result[column] !== null);
+  const has = (/** @type {Throughput | `${Latency}_${Statistic}_ms`} */ column) =>
+    results.some((result) => result[column] !== null);
   const throughputs = THROUGHPUTS.filter(has);
   const statistics = STATISTICS.filter((name) => LATENCIES.some(([latency]) => has(`${latency}_${name}_ms`)));
   const loads = loadsOf(results);
@@ -79,8 +79,20 @@ function loadSection({ results, offers }) {
     results,
     (result, name) => result[`ttft_${name}_ms`] ?? result[`tpot_${name}_ms`] ?? result[`e2e_${name}_ms`],
   );
-  const [throughput, throughputPicker] = picker("throughput", "Throughput", throughputs, (key) => [key, capitalized(throughputName(key))], usualThroughput(results));
-  const [statistic, statisticPicker] = picker("statistic", "Latency at", statistics, (key) => [key, key], usualStatistic);
+  const [throughput, throughputPicker] = picker(
+    "throughput",
+    "Throughput",
+    throughputs,
+    (key) => [key, capitalized(throughputName(key))],
+    usualThroughput(results),
+  );
+  const [statistic, statisticPicker] = picker(
+    "statistic",
+    "Latency at",
+    statistics,
+    (key) => [key, key],
+    usualStatistic,
+  );
   const usualLoad = bestCovered(loads, results, (result, load) => load.of(result));
   const [load, loadPicker] = usualLoad ? picker("load", "Load", loads, ({ key, name }) => [key, name], usualLoad) : [];
   const [scale, scalePicker] = scaleChoice("load_scale");
@@ -91,25 +103,40 @@ function loadSection({ results, offers }) {
   const panels = latencies.map(([latency, name]) => [`${latency}_${statistic}_ms`, `${name}, ${statistic}, ms`]);
   if (has(throughput)) panels.unshift([throughput, capitalized(throughputName(throughput))]);
   const pickers = [throughputs.length > 1 && throughputPicker, statistics.length > 1 && statisticPicker];
-  if (!load) return [heading(title, "The load does not vary, so each deployment is a row.", ...pickers), peaksTable(lines, panels)];
+  if (!load)
+    return [
+      heading(title, "The load does not vary, so each deployment is a row.", ...pickers),
+      peaksTable(lines, panels),
+    ];
 
   const drawn = sorted(leadingLines(lines), (line) => joined([line.title, line.detail]));
   const unplaced = results.filter((result) => load.of(result) === null).length;
   const charts = panels.map(([column, quantity]) => loadChart(drawn, load, column, quantity, scale));
   const peaks = peaksTable(lines, panels);
   return [
-    heading(title, "A line for each deployment, named by what sets it apart.", ...pickers, loads.length > 1 && loadPicker, scalePicker),
+    heading(
+      title,
+      "A line for each deployment, named by what sets it apart.",
+      ...pickers,
+      loads.length > 1 && loadPicker,
+      scalePicker,
+    ),
     withLegend("load", drawn, "deployment", html("div", { class: "panels" }, ...charts)),
-    drawn.length < lines.length && note(`The charts draw ${drawn.length} of ${number(lines.length)} deployments: the highest of each part.`),
+    drawn.length < lines.length &&
+      note(`The charts draw ${drawn.length} of ${number(lines.length)} deployments: the highest of each part.`),
     unplaced > 0 && note(`Not drawn, for want of this kind of load: ${counted(unplaced, "result")}.`),
     results.some((result) => result.blocked) && note("A cross is a result that a caveat blocks."),
-    offers.length > 0 ? folded("Each deployment at its peak", peaks) : html("div", {}, html("h3", {}, "Each deployment at its peak"), peaks),
+    offers.length > 0 && results.length >= 2 * lines.length
+      ? folded("Each deployment at its peak", peaks)
+      : html("div", {}, html("h3", {}, "Each deployment at its peak"), peaks),
   ];
 }
 
 /** The parts take turns. @template {{peak: Result}} Row @param {Row[]} lines */
 function leadingLines(lines) {
-  const turns = grouped(lines, (line) => line.peak.hardware).flatMap((own) => own.map((line, turn) => ({ line, turn })));
+  const turns = grouped(lines, (line) => line.peak.hardware).flatMap((own) =>
+    own.map((line, turn) => ({ line, turn })),
+  );
   return sorted(turns, ({ turn }) => turn)
     .slice(0, MOST_LINES)
     .map(({ line }) => line);
@@ -135,27 +162,48 @@ function loadChart(lines, load, column, quantity, scale) {
       x: own.map(load.of),
       y: own.map((result) => result[column]),
       customdata: own.map((result) => result.point_id),
-      text: own.map((result) => resultHover(result, joined([line.title, line.detail]), [`${quantity}: ${number(result[column])}`])),
+      text: own.map((result) =>
+        resultHover(result, joined([line.title, line.detail]), [`${quantity}: ${number(result[column])}`]),
+      ),
     };
   });
   const loads = distinct(traces.flatMap((trace) => trace.x.map(Number)));
-  const isWide = Math.min(...loads) > 0 && Math.max(...loads) >= 16 * Math.min(...loads);
-  const ticks = loads.length <= 10 ? { tickvals: loads, tickangle: 0 } : { dtick: "D2" };
-  const x = { ...(isWide && { type: "log", tickformat: ",~g", ...ticks }), title: { text: load.name, font: { size: 12 } } };
-  return chart(quantity, traces, { x, y: scale });
+  return chart(quantity, traces, {
+    x: { ...loadAxis(loads), title: { text: load.name, font: { size: 12 } } },
+    y: scale,
+  });
+}
+
+/** Loads usually double, so a wide range is logarithmic, with ticks at those measured. @param {number[]} loads */
+function loadAxis(loads) {
+  const range = Math.max(...loads) / Math.min(...loads);
+  if (!(range >= 16 && range < Infinity)) return {};
+  /** @type {number[]} */
+  const ticks = [];
+  for (const load of sorted(loads, Number)) if (load >= (ticks.at(-1) ?? 0) * range ** (1 / 8)) ticks.push(load);
+  return { type: "log", tickvals: ticks, ticktext: ticks.map(number) };
 }
 
 /** @param {(Line & {peak: Result})[]} lines @param {[Throughput | `${Latency}_${Statistic}_ms`, string][]} panels */
 function peaksTable(lines, panels) {
   const [first] = panels[0] ?? ["output_tps"];
-  const share = (/** @type {Result} */ peak) => (peak.blocked ? 0 : (peak[first] ?? 0) / (lines[0].peak[first] || Infinity));
+  const share = (/** @type {Result} */ peak) =>
+    peak.blocked ? 0 : (peak[first] ?? 0) / (lines[0].peak[first] || Infinity);
   /** @type {Column<Line & {peak: Result}>[]} */
-  const measured = panels.map(([column, name], at) => [name, at === 0 ? "number chosen" : "number wide", ({ peak }) => number(peak[column])]);
+  const measured = panels.map(([column, name], at) => [
+    name,
+    at === 0 ? "number chosen" : "number wide",
+    ({ peak }) => number(peak[column]),
+  ]);
   return table(lines, [
-    ["Deployment", "name", ({ title, detail, look, peak }) => twoLines(pinButton(peak, keyOf(title, detail, look)), doubtsOf(peak))],
+    [
+      "Deployment",
+      "name",
+      ({ title, detail, look, peak }) => twoLines(pinButton(peak, keyOf(title, detail, look)), doubtsOf(peak)),
+    ],
     ["", "meter wide", ({ peak, look }) => THROUGHPUTS.some((key) => key === first) && bar(share(peak), look.colour)],
     ...measured,
-    ["Load", "layout wide", ({ peak }) => loadName(peak) || batchName(peak)],
+    ["Load", "number wide", ({ peak }) => loadName(peak) || batchName(peak)],
   ]);
 }
 

@@ -1,7 +1,7 @@
 // Every model and workload, with the answer that its own page gives.
-/* global capitalized, caveatName, chosen, cutNote, distinct, gpusName, grouped, html, joined, lake, leadersOf, linkTo,
-   listed, modelName, number, paceName, partName, peakOf, sceneOf, seriesDetail, stackName, standing, table,
-   throughputName, twoLines, workloadName */
+/* global caveatName, chosen, cutNote, distinct, gpusName, grouped, html, joined, lake, leadersOf, linkTo, listed,
+   modelName, number, paceName, partName, peakOf, sceneOf, seriesDetail, stackName, standing, table, throughputName,
+   twoLines, workloadName */
 /* exported overviewSection */
 
 /** @param {Scene} current @returns {Child[]} */
@@ -13,7 +13,7 @@ function overviewSection(current) {
   const link = (/** @type {Scene} */ scene) => {
     const { model, workload } = scene.view;
     const href = linkTo({ model: model ?? "", workload: workload ?? "" });
-    const anchor = html("a", { href, "aria-current": String(scene.views.includes(current.view)) }, capitalized(modelName(scene)));
+    const anchor = html("a", { href, "aria-current": String(scene.views.includes(current.view)) }, modelName(scene));
     anchor.onclick = () => scrollTo(0, 0);
     return twoLines(anchor, workloadName(workload));
   };
@@ -38,13 +38,17 @@ function bestOf(scene) {
     const [best] = leaders;
     const parts = distinct(leaders.map(({ series }) => partName(series.hardware)));
     const detail = leaders.length > 1 ? `a tie of ${leaders.length} series` : seriesDetail(scene, best.series);
-    const pace = joined([paceName(scene.question), best.onlyFaster && "measured only faster", ...best.caveats.map(caveatName)], ", ");
+    const pace = joined(
+      [paceName(scene.question), best.onlyFaster && "measured only faster", ...best.caveats.map(caveatName)],
+      ", ",
+    );
     return { who: [html("b", {}, listed(parts)), detail], figure: [standing(scene, best), pace] };
   }
   const peak = peakOf(scene.results);
   if (!peak) return { who: ["–", null], figure: ["–", null] };
   const { result, throughput } = peak;
-  const why = scene.qualified.length > 0 && scene.offers.length === 0 && `nothing qualifies ${paceName(scene.question)}`;
+  const why =
+    scene.qualified.length > 0 && scene.offers.length === 0 && `nothing qualifies ${paceName(scene.question)}`;
   return {
     who: [partName(result.hardware), joined([stackName(result), gpusName(result)])],
     figure: [`${number(result[throughput])} ${throughputName(throughput)}`, joined(["not ranked", why], ": ")],

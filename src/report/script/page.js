@@ -8,7 +8,12 @@
 function sceneSections() {
   if (allResults.length === 0) {
     const cut = cutNote(0, lake.totals[0].current_points, "results");
-    return { answer: [html("h1", {}, "No results to show"), cut ?? html("p", {}, "Data health says what became of each file.")] };
+    return {
+      answer: [
+        html("h1", {}, "No results to show"),
+        cut ?? html("p", {}, "Data health says what became of each file."),
+      ],
+    };
   }
   const { view, stray } = chosenView();
   const scene = sceneOf(view);
@@ -17,7 +22,7 @@ function sceneSections() {
     controls: controlsSection(scene),
     frontier: frontierSection(scene),
     ranking: rankingSection(scene),
-    load: scene.results.length > 0 ? loadSection(scene) : [],
+    load: scene.results.length > 1 ? loadSection(scene) : [],
     progress: progressSection(scene),
     overview: overviewSection(scene),
     results: resultsSection(scene),
@@ -38,7 +43,11 @@ function drawPage() {
   const [{ current_points, first_date, last_date }] = lake.totals;
   const period = first_date && distinct([first_date, last_date]).map(day).join(" to ");
   fill("edition", [
-    joined([counted(current_points, "result"), period, `lake version ${edition.version} of ${day(edition.published_on)}`]),
+    joined([
+      counted(current_points, "result"),
+      period,
+      `lake version ${edition.version} of ${day(edition.published_on)}`,
+    ]),
   ]);
   fill("health", healthSection());
   fill("assumptions", assumptionsSection());

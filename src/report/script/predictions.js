@@ -1,6 +1,6 @@
 // Predicted against measured: one panel per predictor.
-/* global chart, colourOf, controlRow, counted, cutNote, hover, html, joined, keyOf, lake, loadName, metricName,
-   missing, note, number, partName, percent, picker */
+/* global chart, controlRow, counted, cutNote, hover, html, joined, keyOf, lake, loadName, looksOf, metricName, missing,
+   note, number, partName, percent, picker */
 /* exported predictionsSection */
 
 /** @returns {Child[]} */
@@ -19,12 +19,14 @@ function predictionsSection() {
   const panels = ofStudy.filter((row) => row.metric === metric);
   const points = lake.predictions.filter((point) => panels.some((panel) => panel.panel_id === point.panel_id));
   const parts = [...new Set(points.map((point) => point.hardware))].sort();
+  const looks = looksOf(parts);
+  const colourOf = (/** @type {Name} */ part) => looks[parts.indexOf(part)].colour;
   const keys = parts.map((part) => keyOf(partName(part), "", { colour: colourOf(part), dash: "", symbol: "circle" }));
   return [
     title,
     html("p", {}, "A perfect prediction lies on the diagonal; one above it is too high."),
     controlRow(studyPicker, metricPicker),
-    html("div", { class: "panels" }, ...panels.map((panel) => predictorPanel(panel, points))),
+    html("div", { class: "panels" }, ...panels.map((panel) => predictorPanel(panel, points, colourOf))),
     html("div", { class: "legend inline" }, ...keys),
     points.some((point) => point.unit === "relative") &&
       note("Values are relative to the measurement at each curve's lowest concurrency."),
@@ -34,8 +36,12 @@ function predictionsSection() {
   ];
 }
 
-/** @param {Accuracy} panel @param {Prediction[]} inAllPanels These set the scale, so that panels compare. */
-function predictorPanel(panel, inAllPanels) {
+/**
+ * @param {Accuracy} panel
+ * @param {Prediction[]} inAllPanels These set the scale, so that panels compare.
+ * @param {(part: Name) => string} colourOf
+ */
+function predictorPanel(panel, inAllPanels, colourOf) {
   const points = inAllPanels.filter((point) => point.panel_id === panel.panel_id);
   const values = inAllPanels.flatMap((point) => [point.measured, point.predicted]);
   const [least, most] = [Math.min(...values), Math.max(...values)];

@@ -9,7 +9,12 @@ function progressSection(scene) {
   const steps = lake.steps.filter((step) => scene.results.some((result) => result.line_id === step.line_id));
   const drawing = progressChart(scene, steps);
   const cuts = [
-    cutNote(lake.progress.length, lake.progress[0]?.available, "changes over all models", "It keeps the newest of the leading series."),
+    cutNote(
+      lake.progress.length,
+      lake.progress[0]?.available,
+      "changes over all models",
+      "It keeps the newest of the leading series.",
+    ),
     cutNote(lake.steps.length, lake.steps[0]?.available, "change points over all models", "It keeps the newest."),
   ];
   if (drawing.length === 0 && steps.length === 0 && !cuts.some(Boolean)) return [];
@@ -60,7 +65,12 @@ function progressChart(scene, steps) {
   const what = `The best point measured at ${exact(target.target_tps)} tokens/s per user or faster, in input and output tokens`;
   return [
     html("p", {}, `${what}, whatever its TTFT. Prices are held fixed.`),
-    withLegend("progress", lines, "series", chart(quantity, traces, { x: { type: "date", nticks: 7 }, y: { rangemode: "tozero" }, marks })),
+    withLegend(
+      "progress",
+      lines,
+      "series",
+      chart(quantity, traces, { x: { type: "date", nticks: 7 }, y: { rangemode: "tozero" }, marks }),
+    ),
     marks.length > 0 && note("A lasting step: ▲ for the better, ▼ for the worse."),
   ];
 }
@@ -70,7 +80,10 @@ function stepsTable(steps) {
   if (steps.length === 0) return [];
   const where = (/** @type {Step} */ step) => {
     const series = lake.series[step.line_id - 1];
-    return twoLines(partName(series.hardware), joined([stackName(series), step.num_gpus && counted(step.num_gpus, "GPU"), loadName(step)]));
+    return twoLines(
+      partName(series.hardware),
+      joined([stackName(series), step.num_gpus && counted(step.num_gpus, "GPU"), loadName(step)]),
+    );
   };
   const versions = (/** @type {Step} */ { version_before: before, version_after: after }) =>
     before !== after && `${before ?? "unknown"} → ${after ?? "unknown"}`;

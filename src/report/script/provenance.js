@@ -30,7 +30,15 @@ function blockedList() {
     `Results that a caveat keeps out of every ranking: ${number(rows.length)}`,
     table(rows, [
       ["File", "prose", (row) => twoLines(pinButton(row, `${row.source}/${row.artifact}`), row.location)],
-      ["Reason", "prose", (row) => joined(caveatsOf(row).map((code) => caveatText(code, row.point_id)), ". ")],
+      [
+        "Reason",
+        "prose",
+        (row) =>
+          joined(
+            caveatsOf(row).map((code) => caveatText(code, row.point_id)),
+            ". ",
+          ),
+      ],
     ]),
   );
 }
@@ -41,7 +49,8 @@ function healthSection() {
   const [totals] = lake.totals;
   const passedOver = [
     totals.copies && `${counted(totals.copies, "run")} that another file restates`,
-    totals.points > totals.current_points && `${counted(totals.points - totals.current_points, "result")} of earlier days`,
+    totals.points > totals.current_points &&
+      `${counted(totals.points - totals.current_points, "result")} of earlier days`,
   ];
   const rejectsTable = table(rejects, [
     ["File", "prose", (row) => twoLines(`${row.source}/${row.artifact}`, row.location)],

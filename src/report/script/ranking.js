@@ -40,7 +40,10 @@ function rankingSection(scene) {
     "Fleet",
     "number chosen fleet",
     (offer) =>
-      twoLines(offer.expense === null ? "–" : standing(scene, offer), measure !== PER_GPU && offer.gpus !== null && counted(offer.gpus, "GPU")),
+      twoLines(
+        offer.expense === null ? "–" : standing(scene, offer),
+        measure !== PER_GPU && offer.gpus !== null && counted(offer.gpus, "GPU"),
+      ),
   ];
   const series = distinct(qualified.map((result) => result.line_id)).length;
   const leftOut = [...OBSTACLES].map(([obstacle, text]) => {
@@ -49,7 +52,11 @@ function rankingSection(scene) {
   });
   return [
     html("h2", {}, `Ranking ${paceName(question)}`),
-    html("p", {}, `Read off each curve, never beyond it. Series within ${percent(lake.totals[0].threshold_pct)} share a place.`),
+    html(
+      "p",
+      {},
+      `Read off each curve, never beyond it. Series within ${percent(lake.totals[0].threshold_pct)} share a place.`,
+    ),
     table(offers, [
       ["", "place", (offer) => number(placeOf(offer, offers))],
       ["Hardware and software", "name", name],
@@ -63,7 +70,8 @@ function rankingSection(scene) {
     series > offers.length &&
       note(`Not measured at this speed or above: ${number(series - offers.length)} of ${counted(series, "series")}.`),
     qualified.length < results.length && note(`Results left out: ${joined(leftOut, "; ")}.`),
-    scene.view.workload !== null && html("p", { class: "note" }, "In a terminal: ", html("code", {}, planCommand(scene))),
+    scene.view.workload !== null &&
+      html("p", { class: "note" }, "In a terminal: ", html("code", {}, planCommand(scene))),
   ];
 }
 
@@ -81,7 +89,8 @@ function planCommand({ view, views, measure, question }) {
     "demand-tps": demand,
     utilization: demand && utilization < 100 ? utilization : null,
   };
-  const quoted = (/** @type {string} */ text) => (/^[\w./-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`);
+  const quoted = (/** @type {string} */ text) =>
+    /^[\w./-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
   const given = Object.entries(options).map(([name, value]) => value !== null && `--${name} ${quoted(String(value))}`);
   return joined(["inferlake plan", ...given, views.length > 1 && "--any-checkpoint"], " ");
 }

@@ -4,15 +4,14 @@
    STATISTICS, table, THROUGHPUTS, twoLines, workloadName */
 /* exported resultsSection */
 
-/** The columns of the CSV, as `current_points` names them. @type {(keyof Result)[]} */
-const SAVED_COLUMNS = [
-  .../** @type {const} */ (["model", "workload", "hardware", "framework", "precision", "spec_decoding", "variant", "offline"]),
-  .../** @type {const} */ (["serving", "num_gpus", "prefill_gpus", "decode_gpus", "tp", "pp", "dp", "ep", "setup", "labels"]),
-  .../** @type {const} */ (["case_name", "framework_version", "date", "concurrency", "request_rate", "interactivity_tps"]),
-  ...THROUGHPUTS,
-  ...LATENCIES.flatMap(([latency]) => STATISTICS.map((statistic) => /** @type {const} */ (`${latency}_${statistic}_ms`))),
-  .../** @type {const} */ (["rounds_used", "requests_failed", "caveats", "blocked", "source", "artifact", "location", "point_id"]),
-];
+/** The columns of the CSV, as `current_points` names them. */
+const SAVED_COLUMNS = /** @type {(keyof Result)[]} */ ([
+  ..."model workload hardware framework precision spec_decoding variant offline serving num_gpus".split(" "),
+  ..."prefill_gpus decode_gpus tp pp dp ep setup labels case_name framework_version date".split(" "),
+  ...["concurrency", "request_rate", "interactivity_tps", ...THROUGHPUTS],
+  ...LATENCIES.flatMap(([latency]) => STATISTICS.map((statistic) => `${latency}_${statistic}_ms`)),
+  ..."rounds_used requests_failed caveats blocked source artifact location point_id".split(" "),
+]);
 
 /** A spreadsheet would run text that starts like a formula, so that gets an apostrophe. @param {unknown} value */
 function csvCell(value) {
@@ -33,11 +32,18 @@ function deploymentText(result) {
   return joined([stackName(result), gpusName(result), parallelismName(result), result.setup]);
 }
 
-/** Those that some result fills. @returns {[heading: string, classes: string, key: (result: Result) => Figure | Name, cell?: (result: Result) => Child][]} */
+/**
+ * Those that some result fills.
+ * @returns {[heading: string, classes: string, key: (row: Result) => Figure | Name, cell?: (row: Result) => Child][]}
+ */
 function resultColumns() {
   /** @type {(latency: Latency, name: string) => [string, string, (result: Result) => Figure]} */
   const latencyColumn = (latency, name) => {
-    const usual = bestCovered(/** @type {Statistic[]} */ (["p50", "mean"]), allResults, (result, key) => result[`${latency}_${key}_ms`]);
+    const usual = bestCovered(
+      /** @type {Statistic[]} */ (["p50", "mean"]),
+      allResults,
+      (result, key) => result[`${latency}_${key}_ms`],
+    );
     const statistic = chosenItem("statistic", STATISTICS, String) ?? usual;
     return [`${name} ${statistic}, ms`, "number", (result) => result[`${latency}_${statistic}_ms`]];
   };
@@ -53,7 +59,8 @@ function resultColumns() {
       "Deployment",
       "name prose",
       (result) => joined([partName(result.hardware), deploymentText(result)]),
-      (result) => twoLines(pinButton(result, partName(result.hardware)), twoLines(deploymentText(result), doubtsOf(result))),
+      (result) =>
+        twoLines(pinButton(result, partName(result.hardware)), twoLines(deploymentText(result), doubtsOf(result))),
     ],
     ["Concurrency", "number", (result) => result.concurrency],
     ["Requests/s offered", "number", (result) => result.request_rate],
@@ -65,7 +72,9 @@ function resultColumns() {
     latencyColumn("tpot", "TPOT"),
     latencyColumn("e2e", "End to end"),
   ];
-  return columns.filter(([, , key]) => allResults.some((result) => key(result) !== null));
+  return columns
+    .slice(lake.views.length > 1 ? 0 : 1)
+    .filter(([, , key]) => allResults.some((result) => key(result) !== null));
 }
 
 /** Searching and sorting redraw the table alone, so they are not in the URL. */
@@ -79,7 +88,11 @@ function resultsSection(scene) {
   ];
   const [scope, scopePicker] = picker("results", "Show", scopes, ({ key, name }) => [key, name]);
   const columns = resultColumns();
-  const search = build(document.createElement("input"), { id: "search", type: "search", value: resultsOrder.search }, []);
+  const search = build(
+    document.createElement("input"),
+    { id: "search", type: "search", value: resultsOrder.search },
+    [],
+  );
   const save = html("button", { id: "save", class: "action" }, "Save as CSV");
   const body = html("div");
 
@@ -87,7 +100,17 @@ function resultsSection(scene) {
     const words = resultsOrder.search.toLowerCase().split(/\s+/).filter(Boolean);
     const isFound = (/** @type {Result} */ result) => {
       const { model, workload, hardware, labels, case_name, caveats, date, artifact } = result;
-      const text = joined([model, workload, hardware, deploymentText(result), labels, case_name, caveats, date, artifact]).toLowerCase();
+      const text = joined([
+        model,
+        workload,
+        hardware,
+        deploymentText(result),
+        labels,
+        case_name,
+        caveats,
+        date,
+        artifact,
+      ]).toLowerCase();
       return words.every((word) => text.includes(word));
     };
     const key = columns[resultsOrder.column]?.[2] ?? (() => 0);
@@ -100,7 +123,12 @@ function resultsSection(scene) {
       classes,
       cell ?? ((result) => number(/** @type {Figure} */ (value(result)))),
     ]);
-    keepingFocus(() => body.replaceChildren(table(rows, shown), note(`${number(rows.length)} of ${counted(scope.results.length, "result")}.`)));
+    keepingFocus(() =>
+      body.replaceChildren(
+        table(rows, shown),
+        note(`${number(rows.length)} of ${counted(scope.results.length, "result")}.`),
+      ),
+    );
   };
   search.oninput = () => {
     resultsOrder.search = search.value;
@@ -108,7 +136,13 @@ function resultsSection(scene) {
   };
   draw();
   return [
-    heading(html("h2", {}, "Results"), "The newest of each deployment at each load.", html("label", {}, "Search", search), lake.views.length > 1 && scopePicker, save),
+    heading(
+      html("h2", {}, "Results"),
+      "The newest of each deployment at each load.",
+      html("label", {}, "Search", search),
+      lake.views.length > 1 && scopePicker,
+      save,
+    ),
     body,
     cutNote(allResults.length, lake.totals[0].current_points, "results", "inferlake sql has them all."),
   ];
@@ -117,7 +151,12 @@ function resultsSection(scene) {
 /** @param {string} name @param {number} column @param {() => void} draw */
 function sortButton(name, column, draw) {
   const isCurrent = resultsOrder.column === column;
-  const button = html("button", { id: `sort-${column}`, class: "sort" }, name, isCurrent && (resultsOrder.reversed ? "\u00a0↓" : "\u00a0↑"));
+  const button = html(
+    "button",
+    { id: `sort-${column}`, class: "sort" },
+    name,
+    isCurrent && (resultsOrder.reversed ? "\u00a0↓" : "\u00a0↑"),
+  );
   button.onclick = () => {
     Object.assign(resultsOrder, { column, reversed: isCurrent && !resultsOrder.reversed });
     draw();

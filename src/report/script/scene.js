@@ -1,6 +1,6 @@
 // What the reader asks of one model and workload, and the answer to it.
-/* global allResults, chosen, chosenItem, chosenNumber, compact, distinct, dollars, joined, knotOf, lake, listed,
-   number, obstacleOf, offersOf, placeOf, sorted, stackName, tokensPerDollar, tpsPerMw, usdPerMtok */
+/* global allResults, chosen, chosenItem, chosenNumber, compact, distinct, dollars, grouped, joined, knotOf, lake,
+   listed, number, obstacleOf, offersOf, placeOf, sorted, stackName, tokensPerDollar, tpsPerMw, usdPerMtok */
 /* exported assumed, chosenView, kinOf, knownMeasures, leadersOf, MEASURES, modelName, PER_GPU, PER_MW,
    PLAN_PERCENTILES, PRICE_MEASURES, sceneOf, seriesDetail, TIERS */
 
@@ -21,7 +21,7 @@ const TIERS = [
 ];
 /** @type {Statistic[]} */
 const PLAN_PERCENTILES = ["p50", "p90", "p95", "p99"];
-/** The page opens at the target nearest to this that some series reaches. */
+/** Of targets that compare equally well, the page opens at the nearest to this. */
 const USUAL_SPEED_TPS = 50;
 
 /** @param {Name} hardware */
@@ -106,7 +106,8 @@ function sceneOf(view) {
   const views = kinOf(view).filter((other) => other.workload === view.workload);
   const viewIds = new Set(views.map((other) => other.view_id));
   const results = allResults.filter((result) => viewIds.has(result.view_id));
-  const has = (/** @type {Tokens} */ kind) => results.some((result) => result[`${kind}_tps_per_gpu`] ?? result[`${kind}_tps`]);
+  const has = (/** @type {Tokens} */ kind) =>
+    results.some((result) => result[`${kind}_tps_per_gpu`] ?? result[`${kind}_tps`]);
   const usualTokens = has("output") && !has("total") ? "output" : "total";
   /** @type {Question} */
   const open = {
@@ -127,11 +128,17 @@ function sceneOf(view) {
   return { view, views, results, question, measure, qualified, offers: offersOf(results, question) };
 }
 
-/** @param {Result[]} qualified @param {Question} question */
+/** The target that the most parts were measured on both sides of. @param {Result[]} qualified @param {Question} question */
 function usualSpeed(qualified, question) {
-  const fastest = Math.max(...qualified.map((result) => knotOf(result, question).x));
-  const reached = lake.speeds.map((row) => row.target_tps).filter((target) => target <= fastest);
-  return sorted(reached, (target) => Math.abs(target - USUAL_SPEED_TPS))[0] ?? null;
+  const parts = grouped(qualified, (result) => result.hardware).map((own) => own.map((one) => knotOf(one, question).x));
+  const reaching = (/** @type {number} */ target) => parts.filter((speeds) => speeds.some((x) => x >= target));
+  const [usual] = sorted(
+    lake.speeds.map((row) => row.target_tps).filter((target) => reaching(target).length > 0),
+    (target) => -reaching(target).filter((speeds) => speeds.some((x) => x <= target)).length,
+    (target) => -reaching(target).length,
+    (target) => Math.abs(target - USUAL_SPEED_TPS),
+  );
+  return usual ?? null;
 }
 
 /** The first tier that prices every part. Failing that, one that leaves no part out. @param {Name[]} parts */
@@ -146,7 +153,9 @@ function leadersOf({ offers }) {
 
 /** Those of the measures that some offer has a figure for, and the chosen one. @param {Scene} scene */
 function knownMeasures({ offers, measure }) {
-  return MEASURES.filter((other) => other === measure || offers.some(({ series }) => other.rate(series.hardware) !== null));
+  return MEASURES.filter(
+    (other) => other === measure || offers.some(({ series }) => other.rate(series.hardware) !== null),
+  );
 }
 
 /** A series' software, and its checkpoint where several compete. @param {Scene} scene @param {Result} series */
@@ -156,5 +165,5 @@ function seriesDetail({ views }, series) {
 
 /** @param {Scene} scene */
 function modelName({ view, views }) {
-  return (views.length > 1 ? view.base_model : view.model) ?? "an unnamed model";
+  return (views.length > 1 ? view.base_model : view.model) ?? "Unnamed model";
 }

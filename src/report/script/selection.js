@@ -81,7 +81,14 @@ function picker(key, label, items, describe, fallback = items[0]) {
  * @param {Record<string, string | number>} attributes
  */
 function numberField(key, label, value, attributes) {
-  const usual = { id: `choose-${key}`, type: "number", step: "any", min: 1e-9, inputmode: "decimal", value: value ?? "" };
+  const usual = {
+    id: `choose-${key}`,
+    type: "number",
+    step: "any",
+    min: 1e-9,
+    inputmode: "decimal",
+    value: value ?? "",
+  };
   const input = build(document.createElement("input"), { ...usual, ...attributes }, []);
   input.onchange = () => input.reportValidity() && choose({ [key]: input.value });
   return html("label", {}, label, input);

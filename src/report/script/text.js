@@ -66,7 +66,13 @@ function speculationName({ spec_decoding }) {
 
 /** @param {Series} series */
 function stackName(series) {
-  return joined([series.framework, series.precision, speculationName(series), series.variant, series.offline && "offline"]);
+  return joined([
+    series.framework,
+    series.precision,
+    speculationName(series),
+    series.variant,
+    series.offline && "offline",
+  ]);
 }
 
 /** @param {Tokens} tokens */
