@@ -7,15 +7,14 @@ use serde_json::{Value, json};
 use crate::support::{self, Outcome, Scratch};
 
 const RIVALS: &str = "\
-model,hardware,offline,concurrency,total_tps,tpot_p50_ms,tpot_p99_ms,ttft_p99_ms
-Acme-7B,h100,false,8,600,10,12,100
-Acme-7B,h100,false,32,1000,20,30,400
-Acme-7B,h100,false,64,1400,40,45,900
-Acme-7B,h200,false,32,1010,20,25,600
-Acme-7B,h200,false,64,9000,0.01,0.02,100
-Acme-7B,b200,false,8,500,10,40,100
-Acme-7B,b300,true,64,8000,10,10,100
-Acme-7B-FP8,h100,false,64,2000,20,30,400
+model,hardware,concurrency,total_tps,tpot_p50_ms,tpot_p99_ms,ttft_p99_ms
+Acme-7B,h100,8,600,10,12,100
+Acme-7B,h100,32,1000,20,30,400
+Acme-7B,h100,64,1400,40,45,900
+Acme-7B,h200,32,1010,20,25,600
+Acme-7B,h200,64,9000,0.01,0.02,100
+Acme-7B,b200,8,500,10,40,100
+Acme-7B-FP8,h100,64,2000,20,30,400
 ";
 
 const NO_COUNT: &str = "\
@@ -83,7 +82,15 @@ fn the_page_answers_as_compare_does() {
 
 #[test]
 fn the_headline_claims_no_more_than_the_data() {
-    check_in_browser(&lake_of(RIVALS, &["num_gpus=1", "workload=1024/1024"]), "rivals");
+    let s = Scratch::new();
+    let offline = json!({
+        "run_name": "a", "model": "Acme-7B", "batch_size": 64, "input_len": 1024, "output_len": 1024,
+        "prefill_latency": 6.144, "median_decode_latency": 0.01, "total_latency": 16.384, "overall_throughput": 8000,
+    });
+    s.write("results/a.csv", RIVALS);
+    s.write("results/hardware=b300/b.json", offline.to_string());
+    s.run(&["run", "--source", "results", "--set", "num_gpus=1", "--set", "workload=1024/1024"]).success();
+    check_in_browser(&s, "rivals");
 }
 
 #[test]

@@ -17,8 +17,8 @@ OPTIONS = {
     "utilization": "--utilization",
 }
 R1 = {"model": "DeepSeek-R1", "workload": "8192/1024"}
-OFFERS = """sceneOf(chosenView().view).offers.map((offer) =>
-    [offer.series.series_id, offer.deployed.point_id, offer.onlyFaster, offer.gpus, offer.caveats.sort(), offer.perGpu])"""
+OFFERS = """sceneOf(chosenView().view).offers.map(({ deployed, onlyFaster, gpus, caveats, perGpu }) =>
+    [deployed.series_id, deployed.point_id, onlyFaster, gpus, caveats.sort(), perGpu])"""
 
 
 def check_against_plan(reader, **asked):
@@ -95,6 +95,7 @@ def rivals(reader):
     assert reader.text("h1").endswith("measured only from 100 tokens/s up")
     # $0.36 buys 3,600 s of 500 tokens/s.
     assert reader.text("#answer .figures strong") == "$0.200"
+    assert "B200 owned at $0.36" in reader.text("#answer")
     reader.type("utilization", "50")
     assert reader.texts("#answer .figures strong")[:2] == ["$0.200", "$0.400"]
 
@@ -114,7 +115,7 @@ def comparisons(reader):
         assert all(isclose(shown[row["metric"]][key], row[key]) for key in ["change_pct", "ci_low_pct", "ci_high_pct"])
     better = sum(row["verdict"] == "better" for row in overall)
     assert reader.text(".verdict").startswith(f"Better in {better} of {len(overall)} metrics")
-    query = "select sum(requests_failed) as n from runs where variant in ('article', 'v032') group by variant order by variant"
+    query = "select sum(requests_failed) as n from runs where source = 'paired' group by variant order by variant"
     baseline, candidate = (row["n"] for row in reader.ask("sql", query))
     for fact in ["by 2% or more", "3 rounds a side", f"{baseline} in the baseline, {candidate} in the candidate"]:
         assert fact in reader.text("#comparisons")

@@ -120,11 +120,6 @@ def gaps(reader):
         assert fact in health, health
 
 
-def no_results(reader):
-    assert reader.text("h1") == "No results to show"
-    assert "broken.json" in reader.text("#health")
-
-
 def cut(reader):
     shown = len(reader.texts("#frontier .legend button"))
     assert f"{shown} of 40 series" in reader.text("#answer .cut")

@@ -1,8 +1,8 @@
 // The top of the page: what to run the model on, or what is missing to tell.
-/* global capitalized, caveatsOf, caveatText, counted, cutNote, distinct, exact, facts, figures, fullName, html, joined,
-   knotOf, lake, leadersOf, linkTo, listed, loadName, MEASURES, modelName, money, number, obstacleOf, partName, peakOf,
-   PER_GPU, PER_MW, percent, pinButton, PRICE_MEASURES, sorted, speedOf, throughputName, tokensName, ttftOf, twoLines,
-   warning, workloadName */
+/* global capitalized, caveatsOf, caveatText, chosenNumber, counted, cutNote, distinct, exact, facts, figures, fullName,
+   html, joined, knotOf, lake, leadersOf, linkTo, listed, loadName, MEASURES, modelName, money, number, obstacleOf,
+   partName, peakOf, PER_GPU, PER_MW, percent, pinButton, PRICE_MEASURES, sorted, speedOf, throughputName, TIERS,
+   tokensName, ttftOf, twoLines, warning, workloadName */
 /* exported answerSection, paceName, standing */
 
 /** @param {Scene} scene @returns {Child[]} */
@@ -31,7 +31,7 @@ function checkpointsNote({ view, views }) {
 
 /** @param {Question} question */
 function paceName({ speed, maxTtft, percentile }) {
-  const pace = speed === null ? "with no limit on speed" : `at ${exact(speed)} tokens/s per user`;
+  const pace = speed === null ? "with no minimum speed" : `at ${exact(speed)} tokens/s per user`;
   const wait = maxTtft !== null && `and the first token within ${exact(maxTtft)} ms`;
   return joined([pace, wait, percentile && `(${percentile})`], " ");
 }
@@ -47,27 +47,42 @@ function winnerAnswer(scene) {
   const unranked = partsOf(offers.filter((offer) => offer.expense === null));
   const claim = question.demand ? measure.fleetClaim : measure.claim;
   const verb = winners.length > 1 ? `tie for ${claim} on` : rival ? `has ${claim} for` : "serves";
-  const slowest = (/** @type {Offer} */ offer) => `measured only from ${number(offer.knots[0].x)} tokens/s up`;
-  const headline = `${listed(winners)} ${verb} ${modelName(scene)} ${paceName(question)}`;
-  const doubtful = offers.filter((offer) => offer.onlyFaster && offer.expense !== null && !leaders.includes(offer));
+  const proviso = `, ${winners.length > 1 ? "the first " : ""}measured only from ${number(best.knots[0].x)} tokens/s up`;
+  const lonePace = question.speed === null && verb === "serves";
+  const pace = lonePace ? `at ${number(speedOf(best.deployed, question))} tokens/s per user` : paceName(question);
+  const headline = `${listed(winners)} ${verb} ${modelName(scene)} ${pace}`;
+  const doubtful = offers.filter((offer) => offer.onlyFaster && offer.expense !== null && offer !== best);
+  const threshold = percent(lake.totals[0].threshold_pct);
   const sentences = [
     leaders.length > 1 &&
-      `${counted(leaders.length, "series")} are within ${percent(lake.totals[0].threshold_pct)} of the best, which is a tie.`,
+      `${leaders.length} series are within ${threshold}, a tie. The figures are those of the first.`,
     rival && `The next best hardware is ${partName(rival.series.hardware)}, at ${standing(scene, rival)}.`,
     partsOf(offers).length === 1 && "No other hardware qualifies.",
     doubtful.length > 0 &&
-      `${capitalized(counted(doubtful.length, "other series"))} on ${listed(partsOf(doubtful))} may do better than shown, having run only at higher speeds.`,
+      `Some series on ${listed(partsOf(doubtful))} ran only at higher speeds, and may do better than shown.`,
     unranked.length > 0 &&
       `Not ranked, for want of ${question.demand ? "a rate or a size" : measure.needs}: ${listed(unranked)}.`,
   ];
   return [
-    html("h1", {}, headline, best.onlyFaster && html("span", { class: "proviso" }, `, ${slowest(best)}`)),
+    html("h1", {}, headline, best.onlyFaster && html("span", { class: "proviso" }, proviso)),
     html("p", {}, joined(sentences, " ")),
     figures(headlineFigures(scene, best)),
     deploymentCard(scene, best),
     gapWarning(best, question),
+    ownPricesWarning(scene),
     ...best.caveats.map((code) => warning(caveatText(code, null))),
   ];
+}
+
+/** They travel in a link, and `plan` does not know them. @param {Scene} scene */
+function ownPricesWarning({ results }) {
+  const prices = distinct(results.map((result) => result.hardware)).flatMap((part) =>
+    TIERS.flatMap(([tier, name]) => {
+      const own = chosenNumber(`${tier}.${part}`);
+      return own === null ? [] : `${partName(part)} ${name} at $${exact(own)}`;
+    }),
+  );
+  return prices.length > 0 && warning(`Prices per GPU-hour typed in, in place of the catalog's: ${listed(prices)}.`);
 }
 
 /** A curve is a guess between points that lie far apart. @param {Offer} offer @param {Question} question */
@@ -105,21 +120,26 @@ function headlineFigures({ measure, question }, best) {
 function deploymentCard(scene, offer) {
   const { deployed, perGpu, replicas, gpus } = offer;
   const { question, measure } = scene;
+  const tokens = tokensName(question.tokens);
   const [ttft, measured] = [ttftOf(deployed, question), knotOf(deployed, question)];
   const how = joined([
     loadName(deployed),
     `${number(measured.x)} tokens/s per user`,
     ttft !== null && `TTFT ${question.percentile ?? "p50"} ${number(ttft)} ms`,
-    `${number(measured.y)} ${PER_GPU.unit(tokensName(question.tokens))}`,
+    `${number(measured.y)} ${PER_GPU.unit(tokens)}`,
   ]);
-  const asMeasured = `${measure.figure({ ...offer, perGpu: measured.y })} ${measure.unit(tokensName(question.tokens))}`;
+  const asMeasured = `${measure.figure({ ...offer, perGpu: measured.y })} ${measure.unit(tokens)}`;
   const between =
     measured.y < perGpu * 0.995 && `This point gives ${asMeasured}. The figures above are read off the curve.`;
+  const load = `For ${exact(question.demand)} ${tokens}/s, at ${percent(question.utilization)} utilization.`;
   const cost = measure !== PER_GPU && standing(scene, offer);
   return facts([
     ["Deploy", pinButton(deployed, fullName(deployed, scene.results))],
     ["As measured", twoLines(capitalized(how), between)],
-    ["Fleet", replicas !== null && joined([counted(replicas, "replica"), counted(gpus ?? 0, "GPU"), cost])],
+    [
+      "Fleet",
+      replicas !== null && twoLines(joined([counted(replicas, "replica"), counted(gpus ?? 0, "GPU"), cost]), load),
+    ],
   ]);
 }
 

@@ -81,7 +81,12 @@ function hover(lines) {
   return [`<b>${title}</b>`, ...rest].join("<br>");
 }
 
-/** A line is faint while the reader has picked another under `key`. @param {Line} line @param {Line[]} lines @param {string} key */
+/**
+ * A line is faint while the reader has picked another under `key`.
+ * @param {Line} line
+ * @param {Line[]} lines
+ * @param {string} key
+ */
 function traceStyle(line, lines, key) {
   const { colour, dash, symbol } = line.look;
   const focus = chosenItem(key, lines, ({ id }) => id) ?? line;
@@ -113,7 +118,7 @@ function withLegend(section, lines, key, drawing) {
 /** An axis, linear or logarithmic, and the list that chooses. @param {string} key @returns {[object, HTMLElement]} */
 function scaleChoice(key) {
   const [type, list] = picker(key, "Scale", ["linear", "log"], (name) => [name, capitalized(name)]);
-  return [type === "log" ? { type, tickformat: ",~r" } : { rangemode: "tozero" }, list];
+  return [type === "log" ? { type, tickformat: ",~r", nticks: 5 } : { rangemode: "tozero" }, list];
 }
 
 /**
@@ -159,7 +164,12 @@ function chart(title, traces, { x, y, marks = [] }) {
   return html("div", {}, html("p", { class: "axis" }, title), canvas);
 }
 
-/** A click pins a point, and so do the arrow keys, in turn. @param {HTMLElement} canvas @param {Plot} plot @param {Trace[]} traces */
+/**
+ * A click pins a point, and so do the arrow keys, in turn.
+ * @param {HTMLElement} canvas
+ * @param {Plot} plot
+ * @param {Trace[]} traces
+ */
 function makePinnable(canvas, plot, traces) {
   const stops = traces.flatMap(({ customdata = [] }, curveNumber) =>
     customdata.map((id, pointNumber) => ({ id, curveNumber, pointNumber })),

@@ -1,6 +1,6 @@
 // Did the change help? Each comparison with its interval.
-/* global caveatName, caveatsOf, counted, cutNote, day, distinct, heading, html, joined, lake, loadName, metricName,
-   note, number, partName, percent, picker, signedPercent, sorted, svg, table, twoLines, workloadName */
+/* global caveatName, caveatsOf, counted, cutNote, day, heading, html, joined, lake, loadName, metricName, note, number,
+   partName, percent, picker, signedPercent, sorted, svg, table, twoLines, workloadName */
 /* exported comparisonsSection, verdictWord */
 
 const VERDICTS = ["worse", "better", "same", "inconclusive", "withheld"];
@@ -62,7 +62,10 @@ function overallPart(rows) {
     rows,
     (row) => -row.pairs - row.withheld,
   );
-  const rounds = `${distinct([fewest_rounds, most_rounds]).map(number).join(" to ")} round${most_rounds === 1 ? "" : "s"}`;
+  const rounds = joined(
+    [fewest_rounds !== most_rounds && number(fewest_rounds), counted(most_rounds ?? 0, "round")],
+    " to ",
+  );
   const failures =
     baseline_failed === null && candidate_failed === null
       ? "Failed requests were not reported."

@@ -37,7 +37,11 @@ function seriesLines(scene) {
     }));
 }
 
-/** The speeds at which a curve is drawn: its knots, the speed asked for, and enough between. @param {Knot[]} knots @param {Figure} asked */
+/**
+ * The speeds at which a curve is drawn: its knots, the speed asked for, and enough between.
+ * @param {Knot[]} knots
+ * @param {Figure} asked
+ */
 function sampledSpeeds(knots, asked) {
   const [first, last] = [knots[0].x, knots[knots.length - 1].x];
   const even = Array.from({ length: SAMPLES_PER_CURVE }, (_, at) => first * (last / first) ** (at / SAMPLES_PER_CURVE));

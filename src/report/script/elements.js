@@ -60,7 +60,12 @@ function controlRow(...controls) {
   return html("div", { class: "controls" }, ...controls);
 }
 
-/** A section's title and first sentence, beside its controls. @param {Child} title @param {string} text @param {Child[]} controls */
+/**
+ * A section's title and first sentence, beside its controls.
+ * @param {Child} title
+ * @param {string} text
+ * @param {Child[]} controls
+ */
 function heading(title, text, ...controls) {
   return html("div", { class: "bar-of-tools" }, html("div", {}, title, html("p", {}, text)), controlRow(...controls));
 }

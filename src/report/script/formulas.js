@@ -1,4 +1,4 @@
-// Every formula that the page repeats from sql/, each beside the name of its model. A browser test holds them to `plan`.
+// Every formula that the page repeats from sql/, with the name of its model. A browser test holds them to `plan`.
 /* global distinct, grouped, lake, sorted */
 /* exported caveatsOf, frontierOf, knotOf, obstacleOf, offersOf, placeOf, readOff, speedOf, tokensPerDollar, tpsPerMw,
    ttftOf, usdPerMtok */
@@ -26,7 +26,11 @@ function ttftOf(result, { percentile }) {
   return result[`ttft_${percentile ?? "p50"}_ms`];
 }
 
-/** questions/judged_points: what keeps a result out of the ranking. @param {Result} result @param {Question} question */
+/**
+ * questions/judged_points: what keeps a result out of the ranking.
+ * @param {Result} result
+ * @param {Question} question
+ */
 function obstacleOf(result, question) {
   const ttft = ttftOf(result, question);
   if (result.blocked) return "blocked";
@@ -135,7 +139,11 @@ function offersOf(results, question) {
   );
 }
 
-/** One more than those that beat it by the threshold, so that a tie shares a place. @param {Offer} offer @param {Offer[]} all */
+/**
+ * One more than those that beat it by the threshold, so that a tie shares a place.
+ * @param {Offer} offer
+ * @param {Offer[]} all
+ */
 function placeOf({ expense }, all) {
   if (expense === null) return null;
   const margin = 1 + lake.totals[0].threshold_pct / 100;

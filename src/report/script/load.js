@@ -10,7 +10,13 @@
 const THROUGHPUTS = ["output_tps", "total_tps", "output_tps_per_gpu", "total_tps_per_gpu", "request_rps"];
 const MOST_LINES = 24;
 
-/** The first of those that the most results have. @template Item @param {Item[]} items @param {Result[]} results @param {(result: Result, item: Item) => Figure} read */
+/**
+ * The first of those that the most results have.
+ * @template Item
+ * @param {Item[]} items
+ * @param {Result[]} results
+ * @param {(result: Result, item: Item) => Figure} read
+ */
 function bestCovered(items, results, read) {
   return sorted(items, (item) => -results.filter((result) => read(result, item) !== null).length)[0];
 }

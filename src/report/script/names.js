@@ -72,7 +72,11 @@ function namesOf(results, ignored) {
   });
 }
 
-/** A deployment's whole name, with what sets it apart from others like it. @param {Result} result @param {Result[]} among */
+/**
+ * A deployment's whole name, with what sets it apart from others like it.
+ * @param {Result} result
+ * @param {Result[]} among
+ */
 function fullName(result, among) {
   const others = grouped(among, (other) => other.deployment_id).map(([first]) => first);
   const [words] = differencesOf([result, ...others.filter((other) => other.deployment_id !== result.deployment_id)]);

@@ -32,7 +32,9 @@ function progressChart(scene, steps) {
       (advance) => advance.date,
     );
   const lines = seriesLines(scene).filter((line) => advancesOf(line).length > 0);
-  const days = distinct([...lines.flatMap(advancesOf), ...steps].map(({ date }) => date)).sort();
+  const days = distinct(
+    [...lines.flatMap(advancesOf), ...steps, ...scene.qualified].flatMap(({ date }) => date ?? []),
+  ).sort();
   if (lines.length === 0 || days.length < 2) return [];
 
   const quantity = `Tokens ${measure.per}`;
@@ -62,9 +64,9 @@ function progressChart(scene, steps) {
     x: ofDay[0].date,
     text: distinct(ofDay.map(({ verdict }) => (verdict === "better" ? "▲" : "▼"))).join(""),
   }));
-  const what = `The best point measured at ${exact(target.target_tps)} tokens/s per user or faster, in input and output tokens`;
+  const what = `The best point measured at ${exact(target.target_tps)} tokens/s per user or faster`;
   return [
-    html("p", {}, `${what}, whatever its TTFT. Prices are held fixed.`),
+    html("p", {}, `${what}, whatever its TTFT. All tokens count, and prices are held fixed.`),
     withLegend(
       "progress",
       lines,

@@ -24,7 +24,7 @@ function rankingSection(scene) {
   const tokens = tokensName(question.tokens);
   const least = offers[0].expense ?? 0;
   const name = (/** @type {Offer} */ { series, onlyFaster }) =>
-    keyOf(partName(series.hardware), seriesDetail(scene, series) + (onlyFaster ? "\u00a0†" : ""), lookOf(series));
+    keyOf(partName(series.hardware) + (onlyFaster ? "\u00a0†" : ""), seriesDetail(scene, series), lookOf(series));
   const deployment = (/** @type {Offer} */ { deployed, caveats }) =>
     twoLines(
       pinButton(deployed, joined([gpusName(deployed), parallelismName(deployed), loadName(deployed)]) || "Details"),

@@ -128,7 +128,11 @@ function sceneOf(view) {
   return { view, views, results, question, measure, qualified, offers: offersOf(results, question) };
 }
 
-/** The target that the most parts were measured on both sides of. @param {Result[]} qualified @param {Question} question */
+/**
+ * The target that the most parts were measured on both sides of.
+ * @param {Result[]} qualified
+ * @param {Question} question
+ */
 function usualSpeed(qualified, question) {
   const parts = grouped(qualified, (result) => result.hardware).map((own) => own.map((one) => knotOf(one, question).x));
   const reaching = (/** @type {number} */ target) => parts.filter((speeds) => speeds.some((x) => x >= target));
