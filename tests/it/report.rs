@@ -169,13 +169,13 @@ fn a_lake_of_an_earlier_release_has_a_report() {
 #[test]
 fn a_users_table_may_have_a_built_in_name() {
     let s = Scratch::new();
-    s.write("results/a.json", support::vllm(json!({ "median_ttft_ms": 20000.0, "p99_ttft_ms": 30000.0 })));
+    s.write("results/a.json", support::vllm(json!({})));
     for name in ["caveats", "change_points", "evidence", "output_frontier"] {
         s.write(&format!("sql/{name}.sql"), "select 1 as mine");
     }
     s.write("inferlake.toml", "sql = \"sql\"\n[[source]]\nurl = \"results\"\n");
     s.run(&["run"]).success();
-    assert_eq!(embedded(&report(&s), "caveats", "code"), [json!("slow_first_token")]);
+    assert_eq!(embedded(&report(&s), "caveats", "code"), [json!("exceeds_load")]);
 }
 
 #[test]

@@ -47,7 +47,8 @@ function winnerAnswer(scene) {
   const unranked = partsOf(offers.filter((offer) => offer.expense === null));
   const claim = question.demand ? measure.fleetClaim : measure.claim;
   const verb = winners.length > 1 ? `tie for ${claim} on` : rival ? `has ${claim} for` : "serves";
-  const proviso = `, ${winners.length > 1 ? "the first " : ""}measured only from ${number(best.knots[0].x)} tokens/s up`;
+  const subject = winners.length > 1 ? "the first " : "";
+  const proviso = `, ${subject}measured only from ${number(best.knots[0].x)} tokens/s up`;
   const lonePace = question.speed === null && verb === "serves";
   const pace = lonePace ? `at ${number(speedOf(best.deployed, question))} tokens/s per user` : paceName(question);
   const headline = `${listed(winners)} ${verb} ${modelName(scene)} ${pace}`;

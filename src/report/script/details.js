@@ -1,6 +1,6 @@
 // The panel with all that is known of one result.
-/* global capitalized, caveatName, caveatsOf, counted, day, facts, fill, gpusName, hover, html, joined, lake, loadName,
-   number, parallelismName, partName, settingText, stackName, twoLines, warning, workloadName */
+/* global capitalized, caveatName, caveatsOf, counted, day, facts, fill, gpusName, grouped, hover, html, joined, lake,
+   loadName, number, parallelismName, partName, settingText, stackName, twoLines, warning, workloadName */
 /* exported caveatText, LATENCIES, pin, pinButton, resultHover, STATISTICS */
 
 const COUNT_BASES = new Map([
@@ -31,14 +31,19 @@ function caveatText(code, pointId) {
 }
 
 /** @param {Result} result */
-function countOrigin({ num_gpus, gpu_count_basis: basis, file_no }) {
+function countOrigin({ num_gpus, gpu_count_basis: basis, file_no, artifact }) {
   if (num_gpus === null) return "not stated";
   const statements = lake.origins
     .filter((origin) => origin.file_no === file_no && origin.basis === basis)
-    .filter(({ dimension, value }) => dimension !== "num_gpus" || Number(value) === num_gpus)
-    .map(({ dimension, value, from_artifact, location }) => joined([`${dimension} ${value}`, from_artifact, location]));
+    .filter(({ dimension, value }) => dimension !== "num_gpus" || Number(value) === num_gpus);
+  const whereOf = (/** @type {Origin} */ { from_artifact, location }) =>
+    joined([from_artifact !== artifact && from_artifact, location]);
+  const places = grouped(statements, whereOf).map((own) => {
+    const stated = own.map(({ dimension, value }) => `${dimension} ${value}`).join(", ");
+    return html("small", {}, joined([whereOf(own[0]), stated], ": "));
+  });
   const from = basis && `from ${COUNT_BASES.get(basis) ?? basis}`;
-  return html("div", {}, joined([number(num_gpus), from], ", "), ...statements.map((text) => html("small", {}, text)));
+  return html("div", {}, joined([number(num_gpus), from], ", "), ...places);
 }
 
 /** @param {Result} result @param {Latency} latency */
