@@ -6,6 +6,8 @@
 with listed as (
     select
         point_key, hash_key(coalesce(copy_of, runs.run_id)) as measurement, valid, runs.duration_s, span_s,
+        -- The time that the harness's own rates are over, which in AIPerf is not quite the duration that it states.
+        case when copy_of is null then nullif(runs.requests_completed, 0) / nullif(runs.request_rps, 0) end as rated_s,
         runs.requests_total as sent, runs.requests_completed as completed, listed.requests_total as listed, listed.requests_completed as listed_completed,
         {% for slo in slos %}good_{{ loop.index }}{{ ", " if not loop.last }}{% endfor %}
     from runs
@@ -16,7 +18,7 @@ with listed as (
 -- Of a measurement's copies, one may have the requests and another the duration. A list must hold all that succeeded.
 rounds as (
     select
-        point_key, greatest(max(sent), max(listed)) as sent, coalesce(max(duration_s), max(span_s)) as seconds,
+        point_key, greatest(max(sent), max(listed)) as sent, coalesce(max(rated_s), max(duration_s), max(span_s)) as seconds,
         {% for slo in slos %}max(good_{{ loop.index }}) as good_{{ loop.index }}{{ ", " if not loop.last }}{% endfor %}
     from listed
     group by point_key, measurement

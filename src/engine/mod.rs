@@ -3,6 +3,7 @@
 mod coalesce;
 mod filters;
 mod functions;
+mod json;
 mod lookup;
 mod percentiles;
 mod pool;
@@ -67,7 +68,9 @@ pub fn config(partitions: usize) -> SessionConfig {
 }
 
 pub fn session(resources: &Resources, partitions: usize) -> SessionContext {
-    session_with(resources, SessionStateBuilder::new().with_config(config(partitions)))
+    let mut session = session_with(resources, SessionStateBuilder::new().with_config(config(partitions)));
+    json::register(&mut session);
+    session
 }
 
 /// A session that is quicker for the built-in SQL, but does not suit all.

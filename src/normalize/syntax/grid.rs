@@ -26,10 +26,13 @@ pub struct Grid {
     rows: Vec<Span>,
 }
 
+/// It has `cells` or `bounds`, never both.
 #[derive(Default)]
 struct Block {
     texts: String,
     cells: Vec<Item>,
+    /// Where cells that are all text start and end in `texts`, which takes a third of the memory.
+    bounds: Vec<u32>,
 }
 
 /// Where a row lies in the file, and its cells in a block.
@@ -45,7 +48,13 @@ struct Span {
 pub struct Row<'g> {
     pub place: Place,
     texts: &'g str,
-    cells: &'g [Item],
+    cells: Cells<'g>,
+}
+
+#[derive(Clone, Copy)]
+enum Cells<'g> {
+    Items(&'g [Item]),
+    Bounds(&'g [u32]),
 }
 
 impl Grid {
@@ -67,31 +76,36 @@ impl Grid {
     /// Growing would copy, and what is reserved but never written costs no memory.
     pub fn reserve(&mut self, bytes: usize) {
         self.blocks[0].texts.reserve(bytes);
-        self.blocks[0].cells.reserve(bytes / 4);
+        self.blocks[0].bounds.reserve(bytes / 4);
     }
 
     #[inline]
     pub fn push<'c>(&mut self, place: Place, own: impl IntoIterator<Item = Content<'c>>) {
-        self.push_with(place, |Block { texts, cells }| cells.extend(own.into_iter().map(|cell| Item::of(cell, texts))));
+        let Block { texts, cells, .. } = self.blocks.last_mut().expect("a grid has a block");
+        let start = cells.len();
+        cells.extend(own.into_iter().map(|cell| Item::of(cell, texts)));
+        let end = cells.len();
+        self.end_row(place, start, end);
     }
 
-    /// The same for cells that are parts of one text, which is then copied at once.
+    /// The same for a grid of nothing but text. `whole` is what the parts were cut from, and is copied at once if they fill it.
     #[inline]
-    pub fn push_parts<'c>(&mut self, place: Place, whole: &'c str, parts: impl Iterator<Item = &'c str>) {
-        self.push_with(place, |Block { texts, cells }| {
-            let shift = texts.len().wrapping_sub(whole.as_ptr() as usize);
-            let start = |part: &str| shift.wrapping_add(part.as_ptr() as usize) as u32;
-            cells.extend(parts.map(|part| Item::Text { start: start(part), len: part.len() as u32 }));
-            texts.push_str(whole);
-        });
+    pub fn push_parts<'c>(&mut self, place: Place, whole: &'c str, parts: impl Iterator<Item = &'c str> + Clone) {
+        let Block { texts, bounds, .. } = self.blocks.last_mut().expect("a grid has a block");
+        let (start, mut bound) = (bounds.len(), texts.len());
+        bounds.push(bound as u32);
+        bounds.extend(parts.clone().map(|part| {
+            bound += part.len();
+            bound as u32
+        }));
+        if bound == texts.len() + whole.len() { texts.push_str(whole) } else { texts.extend(parts) }
+        let end = bounds.len();
+        self.end_row(place, start, end);
     }
 
     #[inline(always)]
-    fn push_with(&mut self, place: Place, fill: impl FnOnce(&mut Block)) {
-        let block = self.blocks.len() - 1;
-        let start = self.blocks[block].cells.len() as u32;
-        fill(&mut self.blocks[block]);
-        self.rows.push(Span { place, block: block as u32, start, end: self.blocks[block].cells.len() as u32 });
+    fn end_row(&mut self, place: Place, start: usize, end: usize) {
+        self.rows.push(Span { place, block: self.blocks.len() as u32 - 1, start: start as u32, end: end as u32 });
     }
 
     /// With the rows of a later part of the same file, whose cells stay where they are.
@@ -113,8 +127,8 @@ impl Grid {
     #[inline]
     pub fn row(&self, at: usize) -> Row<'_> {
         let Span { place, block, start, end } = self.rows[at];
-        let Block { texts, cells } = &self.blocks[block as usize];
-        Row { place, texts, cells: &cells[start as usize..end as usize] }
+        let (Block { texts, cells, bounds }, own) = (&self.blocks[block as usize], start as usize..end as usize);
+        Row { place, texts, cells: if bounds.is_empty() { Cells::Items(&cells[own]) } else { Cells::Bounds(&bounds[own]) } }
     }
 
     pub fn rows(&self) -> impl Iterator<Item = Row<'_>> + Clone {
@@ -124,17 +138,24 @@ impl Grid {
 
 impl<'g> Row<'g> {
     pub fn len(self) -> usize {
-        self.cells.len()
+        match self.cells {
+            Cells::Items(items) => items.len(),
+            Cells::Bounds(bounds) => bounds.len() - 1,
+        }
     }
 
     /// Null beyond the row's end.
     #[inline(always)]
     pub fn cell(self, at: usize) -> Content<'g> {
-        self.cells.get(at).map_or(Content::Null, |cell| cell.content(self.texts))
+        match self.cells {
+            _ if at >= self.len() => Content::Null,
+            Cells::Items(items) => items[at].content(self.texts),
+            Cells::Bounds(bounds) => Content::Text(&self.texts[bounds[at] as usize..bounds[at + 1] as usize]),
+        }
     }
 
     pub fn cells(self) -> impl Iterator<Item = Content<'g>> + Clone {
-        self.cells.iter().map(|cell| cell.content(self.texts))
+        (0..self.len()).map(move |at| self.cell(at))
     }
 
     pub fn filled(self) -> impl Iterator<Item = Content<'g>> + Clone {

@@ -1,0 +1,1 @@
+select labels->>'build' as build, concurrency from points where labels->>'tag' is null
