@@ -117,7 +117,7 @@ fn workload<'a>(asked: &str, model: &str, offered: &[&'a Offered], found: &mut A
 }
 
 fn sizes(workload: &str) -> Option<(f64, f64)> {
-    crate::normalize::lengths(workload).map(|(isl, osl)| (isl as f64, osl as f64))
+    crate::normalize::lengths(workload)
 }
 
 /// The shortest workload that is at least as long on both sides.

@@ -98,7 +98,11 @@ impl Grid {
             bound += part.len();
             bound as u32
         }));
-        if bound == texts.len() + whole.len() { texts.push_str(whole) } else { texts.extend(parts) }
+        if bound == texts.len() + whole.len() {
+            texts.push_str(whole)
+        } else {
+            texts.extend(parts)
+        }
         let end = bounds.len();
         self.end_row(place, start, end);
     }
@@ -128,7 +132,11 @@ impl Grid {
     pub fn row(&self, at: usize) -> Row<'_> {
         let Span { place, block, start, end } = self.rows[at];
         let (Block { texts, cells, bounds }, own) = (&self.blocks[block as usize], start as usize..end as usize);
-        Row { place, texts, cells: if bounds.is_empty() { Cells::Items(&cells[own]) } else { Cells::Bounds(&bounds[own]) } }
+        Row {
+            place,
+            texts,
+            cells: if bounds.is_empty() { Cells::Items(&cells[own]) } else { Cells::Bounds(&bounds[own]) },
+        }
     }
 
     pub fn rows(&self) -> impl Iterator<Item = Row<'_>> + Clone {
