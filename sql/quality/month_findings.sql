@@ -61,7 +61,7 @@ rules (rule, severity, code, field, message) as (
         ('no_interactivity', 'warning', 'no_interactivity', 'tpot_{{ frontier.percentile }}_ms',
             'no {{ percentile }}TPOT, so no interactivity and no frontier. Have the harness report it, or map it with fields'),
         ('no_total', 'warning', 'no_total_throughput', 'total_tps',
-            'no total throughput and no input tokens to derive it from, so no cost or frontier on all tokens. Map it with fields, or use plan --tokens output'),
+            'no total throughput, nor both input tokens and a duration to derive it from, so no cost or frontier on all tokens. Map them with fields. With an output throughput, plan --tokens output works'),
         ('no_date', 'info', 'no_date', 'date', 'no date, so any dated rerun replaces it. Put the date in the path'),
         ('unclear_split', 'warning', 'unclear_split', 'output_tps_per_gpu',
             'input and output per GPU add up to the total neither over all GPUs nor over each role, so a disaggregated split is left empty. Check the GPU counts'),

@@ -4,11 +4,12 @@
 -- scope: question
 -- linear: a model and workload has a few series.
 {% from "rankings.jinja" import rankings %}
+{% from "lengths.jinja" import lengths_differ %}
 {% set metric, others = rankings[tokens].per_gpu, series | but(["model", "workload"]) %}
 with targets as (
-    select frontier_targets.*, coalesce(requests_failed > 0, false) and {{ not allow_failures }} as has_failures
+    select frontier_targets.*, isl_mean, osl_mean, coalesce(requests_failed > 0, false) and {{ not allow_failures }} as has_failures
     from frontier_targets
-    left join (select distinct point_id as id, requests_failed from current_points) on id = point_id
+    left join (select distinct point_id as id, requests_failed, isl_mean, osl_mean from current_points) on id = point_id
 ),
 
 paired as (
@@ -20,7 +21,10 @@ paired as (
         b.basis as baseline_basis, c.basis as candidate_basis,
         b.{{ metric }} as baseline_value, c.{{ metric }} as candidate_value,
         (c.{{ metric }} / b.{{ metric }} - 1) * 100 as change_pct,
-        b.has_failures or c.has_failures as has_failures,
+        case
+            when b.has_failures or c.has_failures then 'requests failed'
+            when {{ lengths_differ(limits) }} then 'the real lengths differ by over {{ "%g" | format(limits.pair_length_pct) }}%'
+        end as reason,
         merged(b.caveats, c.caveats) as caveats,
         cast(b.hardware <> c.hardware as int) * 10 + {{ others | each("cast(b.$ is distinct from c.$ as int)", " + ") }} as differences
     from (select * from targets where starts_with(series_id, 'b')) as b
@@ -35,7 +39,7 @@ select
     model, workload, baseline, candidate, '{{ metric }}' as metric, baseline_value, candidate_value, change_pct,
     case
         when baseline is null or candidate is null then null
-        when has_failures then 'withheld'
+        when reason is not null then 'withheld'
         when baseline_value is null and candidate_value is null then 'inconclusive'
         when baseline_value is null then 'better'
         when candidate_value is null then 'worse'
@@ -45,6 +49,6 @@ select
         when 'slowest' not in (baseline_basis, candidate_basis) then 'same'
         else 'inconclusive'
     end as verdict,
-    baseline_basis, candidate_basis, caveats
+    baseline_basis, candidate_basis, caveats, reason
 from paired
 order by model, workload, candidate, baseline

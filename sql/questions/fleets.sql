@@ -20,6 +20,8 @@ with qualified as (
 counted as (
     select
         *,
+        -- Where a longer workload stands in, the requests that are served are the shorter ones.
+        {% if asked_tokens %}rps * {{ asked_tokens }}{% else %}{{ by.tps }}{% endif %} as replica_tps,
         cast(ceil(
             {% if demand_rps %}{{ demand_rps }} / nullif(rps, 0){% else %}cast({{ demand_tps | literal }} as double) / nullif({{ by.tps }}, 0){% endif %}
             / ({{ utilization }} / 100) * (1 - 1e-12)
@@ -33,7 +35,7 @@ sized as (
         *,
         case when is_sizable and num_gpus > 0 then {{ "needed" if demand_tps or demand_rps else "affordable" }} end as replicas,
         case when is_sizable and affordable is not null then
-            greatest(affordable - {{ spares }}, 0) * {{ by.tps }} * {{ utilization }} / 100
+            greatest(affordable - {{ spares }}, 0) * replica_tps * {{ utilization }} / 100
         end as budget_tps
     from counted
 )

@@ -26,6 +26,7 @@ select
         when offline and unknown_id is null and passing_id is not null and contender_id is null and hardware is not null and {{ rankings[tokens].per_gpu }} > 0 then 'offline'
         when unknown_id is not null then 'no_filter_figure'
         when passing_id is null then 'filter'
+        when rounds_used = 0 and requests_failed > 0 then 'failures'
         when hardware is null or coalesce(total_tps_per_gpu, output_tps_per_gpu, 0) = 0 then 'no_frontier'
         when {{ rankings[tokens].per_gpu }} is null then 'no_{{ tokens }}'
         {% for latency, limit in most_ms | items if limit is not none %}

@@ -15,7 +15,7 @@ with joined as (
         replicas * num_gpus as gpus,
         replicas * num_gpus * fleets.kw_per_gpu / 1000 as power_mw,
         replicas * num_gpus * usd_per_hour_owned as usd_per_hour_owned,
-        replicas * {{ by.tps }} as {{ by.tps }},
+        replicas * replica_tps as {{ by.tps }},
         budget_tps,
         target.model,
         fleets.interactivity_basis as measured_interactivity_basis,

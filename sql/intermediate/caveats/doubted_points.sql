@@ -26,7 +26,7 @@ select
     not offline and coalesce(ttft_p50_ms, ttft_mean_ms) > {{ limits.ttft_ms }} as has_slow_first_token,
     throughput_spread > 1 + {{ limits.round_throughput_pct }} / 100 or ttft_spread > {{ limits.round_ttft_factor }} as has_rounds_disagree,
     -- A limit on concurrency explains it if the offered rate would need more open requests than that.
-    request_rps < request_rate * {{ limits.served_rate_pct }} / 100 and (
+    coalesce(request_rps, output_tps / nullif(osl_mean, 0)) < request_rate * {{ limits.served_rate_pct }} / 100 and (
         concurrency is null
         or request_rate * coalesce(e2e_mean_ms, e2e_p50_ms, coalesce(ttft_mean_ms, ttft_p50_ms) + osl_mean * usual_tpot_ms) / 1000 < concurrency
     ) as has_rate_not_reached,

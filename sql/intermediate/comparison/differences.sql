@@ -2,6 +2,7 @@
 -- scope: month, workload, question
 -- kept: view
 -- linear: every join finds one row, by its point.
+{% from "lengths.jinja" import lengths_differ %}
 with pairs as (
     select
         matches.point_id, baseline_point_id, baseline, candidate, differs_in,
@@ -11,7 +12,7 @@ with pairs as (
         b.blocked as has_blocked_baseline,
         -- Shorter replies finish sooner, and shorter prompts too. Between two workloads that is what is being compared.
         (b.workload is not distinct from c.workload)
-            and ({{ ["isl", "osl"] | each("abs(c.$_mean - b.$_mean) > b.$_mean * " ~ limits.pair_length_pct ~ " / 100", " or ") }}) as lengths_differ,
+            and ({{ lengths_differ(limits) }}) as lengths_differ,
         {{ compared_metrics | each("b.$ as b_$, c.$ as c_$") }}
     from matches
     join sides as b on b.point_id = baseline_point_id and b.is_baseline

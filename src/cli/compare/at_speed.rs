@@ -4,7 +4,7 @@ use anyhow::Result;
 use serde::Deserialize;
 
 use super::gate::Gate;
-use super::{Answer, Compare};
+use super::{Answer, Compare, pairs};
 use crate::cli::arguments::Common;
 use crate::cli::output::{Format, filled_columns};
 use crate::engine::Rows;
@@ -23,6 +23,7 @@ struct Pair {
     metric: String,
     change_pct: Option<f64>,
     verdict: Option<String>,
+    reason: Option<String>,
 }
 
 pub async fn answer(compare: &Compare, speed: f64, common: &Common) -> Result<Answer> {
@@ -55,20 +56,31 @@ pub async fn answer(compare: &Compare, speed: f64, common: &Common) -> Result<An
             pair.verdict.as_deref().is_some_and(|verdict| !["inconclusive", "withheld"].contains(&verdict)),
         );
         match (pair.verdict.as_deref(), pair.change_pct) {
-            (None, _) if side == "baseline" && compare.require_all => gate.missing.push(name),
             (None, _) => remarks.push(format!("No partner for the {side}: {name}")),
             (Some("worse"), Some(change)) => gate.regressions.push(format!("{name}: {} {change:+.1}%", pair.metric)),
             (Some("worse"), None) => {
                 gate.regressions.push(format!("{name}: it does not reach {speed} tokens/s per user"))
             }
             (Some("withheld"), _) => {
-                remarks.push(format!("{name}: withheld, since requests failed. Pass --allow-failures to compare it."));
-                gate.regressions.push(format!("{name}: requests failed"));
+                let reason = pair.reason.unwrap_or_default();
+                let remedy = if reason == "requests failed" { " Pass --allow-failures to compare it." } else { "" };
+                remarks.push(format!("{name}: withheld, since {reason}.{remedy}"));
+                gate.regressions.push(format!("{name}: {reason}"));
+            }
+            (Some("inconclusive"), None) => {
+                remarks.push(format!("{name}: neither side reaches {speed} tokens/s per user."))
+            }
+            (Some("inconclusive"), Some(_)) => {
+                remarks.push(format!("{name}: a side was only measured faster, so it might give more at this speed."))
             }
             _ => {}
         }
     }
-    for lines in [&mut remarks, &mut gate.missing, &mut gate.regressions] {
+    // A frontier can be drawn across a point that is missing, and be the better for it.
+    if compare.require_all {
+        gate.missing = pairs::answer(compare, common).await?.gate.missing;
+    }
+    for lines in [&mut remarks, &mut gate.regressions] {
         lines.sort();
         lines.dedup();
     }

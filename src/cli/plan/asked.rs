@@ -8,6 +8,7 @@ use crate::catalog::{checkpoint, model_key};
 use crate::cli::arguments::Common;
 use crate::derive::Workspace;
 use crate::error::{suggestion, usage};
+use crate::normalize;
 use crate::text::{slug, sql_literal, words};
 
 #[derive(Deserialize)]
@@ -81,7 +82,7 @@ fn model<'a>(plan: &Plan, offered: &'a [Offered], common: &Common) -> Result<&'a
 }
 
 fn workload<'a>(asked: &str, model: &str, offered: &[&'a Offered], found: &mut Asked) -> Result<&'a str> {
-    let lengths = crate::normalize::lengths(asked).map(|(isl, osl)| format!("{isl}/{osl}")).unwrap_or_default();
+    let lengths = normalize::lengths(asked).map(|(isl, osl)| format!("{isl}/{osl}")).unwrap_or_default();
     let named = |is_wanted: &dyn Fn(&Offered) -> bool| {
         let mut names: Vec<&str> =
             offered.iter().filter(|offer| is_wanted(offer)).filter_map(|offer| offer.workload.as_deref()).collect();
@@ -103,29 +104,31 @@ fn workload<'a>(asked: &str, model: &str, offered: &[&'a Offered], found: &mut A
             Err(usage!("no point of {model} has a workload. Give them one with `inferlake run --set workload=NAME`."))
         }
         (None, []) => {
-            let longer = shortest_cover(asked, &all);
-            let name = longer.ok_or_else(|| {
+            let covers = covers(asked, &all);
+            let (name, longer) = covers.split_first().ok_or_else(|| {
                 usage!("{model} has no workload `{asked}`, nor a longer one. It has: {}.", all.join(", "))
             })?;
-            found.unmeasured = sizes(asked);
+            found.unmeasured = normalize::lengths(asked);
             found.remarks.push(format!(
-                "{lengths} was not measured, so this plans by requests/s on {name}, which errs on the safe side."
+                "{lengths} was not measured, so this plans by requests/s on {name}, which errs on the safe side. \
+                 The figures per token, per GPU and per megawatt are those of {name}."
             ));
+            let beyond = self::covers(name, longer);
+            for other in longer.iter().filter(|other| !beyond.contains(other)) {
+                found.remarks.push(format!("{other} covers it too, and may need fewer GPUs."));
+            }
             Ok(name)
         }
     }
 }
 
-fn sizes(workload: &str) -> Option<(f64, f64)> {
-    crate::normalize::lengths(workload)
-}
-
-/// The shortest workload that is at least as long on both sides.
-fn shortest_cover<'a>(asked: &str, measured: &[&'a str]) -> Option<&'a str> {
-    let (input, output) = sizes(asked)?;
-    let known = measured.iter().filter_map(|name| Some((*name, sizes(name)?)));
-    let longer = known.filter(|(_, (isl, osl))| *isl >= input && *osl >= output);
-    longer.min_by(|(_, a), (_, b)| (a.0 + a.1).total_cmp(&(b.0 + b.1))).map(|(name, _)| name)
+/// The workloads that are at least as long on both sides, the shortest first.
+fn covers<'a>(asked: &str, measured: &[&'a str]) -> Vec<&'a str> {
+    let Some((input, output)) = normalize::lengths(asked) else { return Vec::new() };
+    let known = measured.iter().filter_map(|name| Some((*name, normalize::lengths(name)?)));
+    let mut longer: Vec<_> = known.filter(|(_, (isl, osl))| *isl >= input && *osl >= output).collect();
+    longer.sort_by(|(_, a), (_, b)| (a.0 + a.1).total_cmp(&(b.0 + b.1)));
+    longer.into_iter().map(|(name, _)| name).collect()
 }
 
 /// The first that has one of the spellings exactly, else by `key`.

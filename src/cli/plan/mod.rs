@@ -79,7 +79,7 @@ pub struct Plan {
     /// Replicas to keep in reserve
     #[arg(long, value_name = "N", requires = "size")]
     spares: Option<u32>,
-    /// Exit with status 3 if nothing qualifies
+    /// Exit with status 3 if nothing qualifies, or no fleet fits the budget
     #[arg(long)]
     fail_if_none: bool,
     /// How to print rows
@@ -125,16 +125,22 @@ struct Planned {
     measured_gpu_count_basis: Option<String>,
 }
 
+impl Planned {
+    fn misses_the_budget(&self) -> bool {
+        self.over_budget == Some(true) || self.budget_tps == Some(0.0)
+    }
+}
+
 impl Plan {
     pub async fn run(mut self, common: &Common) -> Result<Verdict> {
         let mut workspace = common.workspace(&self.version.snapshot(common).await?, &Parameters::default())?;
         let asked = asked::find(&self, &mut workspace, common).await?;
         self.check_slo(&mut workspace).await?;
-        if let Some((isl, osl)) = asked.unmeasured {
-            let tokens = if self.tokens == Tokens::Total { isl + osl } else { osl };
+        let tokens = asked.unmeasured.map(|(isl, osl)| if self.tokens == Tokens::Total { isl + osl } else { osl });
+        if let Some(tokens) = tokens {
             self.demand_rps = self.demand_rps.or(self.demand_tps.take().map(|tps| tps / tokens));
         }
-        workspace.parameters = self.parameters(workspace.parameters.clone());
+        workspace.parameters = self.parameters(workspace.parameters.clone()).with("asked_tokens", tokens);
         let filtered = self.keep_qualified(&mut workspace, &asked.predicate).await?;
 
         let (plan, table) = (workspace.rows("plan").await?, workspace.rows("plan_table").await?);
@@ -149,7 +155,11 @@ impl Plan {
             _ => self.print_tables(&table, &planned)?,
         }
         remarks.iter().for_each(|remark| common.remark(remark));
-        Ok(if planned.is_empty() && self.fail_if_none { Verdict::Alarm } else { Verdict::Fine })
+        Ok(if self.fail_if_none && planned.iter().all(Planned::misses_the_budget) {
+            Verdict::Alarm
+        } else {
+            Verdict::Fine
+        })
     }
 
     fn statistic(&self) -> &str {

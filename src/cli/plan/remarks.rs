@@ -53,6 +53,7 @@ impl Plan {
             let is_news = |obstacle: &&Obstacle| match obstacle.cause.as_str() {
                 "filter" => of_series.len() == 1 && *is_left_out,
                 "blocked" | "no_filter_figure" | "no_ttft" | "no_e2e" | "no_attainment" => true,
+                "failures" => *is_left_out || self.slo.is_some(),
                 "no_tpot" => *is_left_out || self.percentile.is_some(),
                 _ => *is_left_out,
             };
@@ -93,6 +94,7 @@ impl Plan {
             "speed" => format!("reaches only {closest:.1} tokens/s per user"),
             "blocked" => format!("is blocked by a caveat: {}", obstacle.caveats.as_deref().unwrap_or_default()),
             "offline" => "was measured offline; to rank such results, add --where offline".to_owned(),
+            "failures" => "lost requests in every round; to accept some, set max_failed_pct on the source".to_owned(),
             "filter" => "has no point that passes --where".to_owned(),
             "no_filter_figure" => {
                 let latencies = ["ttft", "tpot", "itl", "e2e"].into_iter();

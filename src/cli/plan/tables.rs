@@ -97,6 +97,7 @@ impl Plan {
             (_, Some(row @ Planned { gpus: Some(gpus), series, budget_tps: Some(tps), .. }), _) => {
                 (row, format!("The budget serves most with {}: {} {tokens} a second.", of(gpus, series), rounded(*tps)))
             }
+            _ if planned.iter().all(Planned::misses_the_budget) => return "The budget holds no replica.".to_owned(),
             (.., row @ Planned { series, usd_per_mtok: Some(cost), .. }) => {
                 let measured = row.measured_usd_per_mtok.filter(|measured| *measured > 1.01 * cost);
                 let measured = measured
