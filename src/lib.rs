@@ -64,5 +64,5 @@ const READERS: &str = env!("INFERLAKE_READERS");
 /// Runs a DataFusion SQL query on the newest version of the pipeline's lake.
 pub async fn query(pipeline: &Pipeline, sql: &str) -> anyhow::Result<Vec<arrow::array::RecordBatch>> {
     let session = lake::Lake::of(pipeline)?.snapshot(None).await?.session()?;
-    Ok(session.sql_with_options(sql, engine::read_only()).await?.collect().await?)
+    Ok(session.sql_with_options(&engine::bracket_arrows(sql), engine::read_only()).await?.collect().await?)
 }

@@ -143,7 +143,7 @@ impl Shell {
         engine::read_only().verify_plan(&plan).map_err(|_| {
             usage!("only queries are allowed: `sql` cannot change the lake. To save a result, use --output.")
         })?;
-        Ok(self.session.execute_logical_plan(plan).await?.execute_stream().await?)
+        Ok(engine::with_json_as_text(self.session.execute_logical_plan(plan).await?)?.execute_stream().await?)
     }
 
     /// The answer to `show tables` or `describe TABLE`, with the descriptions that DataFusion does not know.
@@ -226,7 +226,7 @@ fn is_whole(text: &str) -> bool {
 }
 
 fn parse(text: &str) -> Result<Vec<Statement>> {
-    Ok(DFParser::parse_sql(text).map_err(wrong_query)?.into())
+    Ok(DFParser::parse_sql(&engine::bracket_arrows(text)).map_err(wrong_query)?.into())
 }
 
 fn wrong_query(error: DataFusionError) -> anyhow::Error {

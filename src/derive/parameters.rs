@@ -103,6 +103,10 @@ impl Parameters {
         self
     }
 
+    pub(super) fn has_retractions(&self) -> bool {
+        self.0["retractions"] != json!([])
+    }
+
     pub(super) fn render(&self, model: &Model) -> Result<String> {
         let sql = TEMPLATES.get_template(model.path).and_then(|template| template.render(Serde(&self.0)));
         sql.with_context(|| format!("cannot expand {}", model.path))

@@ -6,7 +6,7 @@ use datafusion::sql::resolve::resolve_table_references;
 use datafusion::sql::sqlparser::ast::{self, Query};
 
 pub fn parse(sql: &str) -> Result<Query> {
-    if let Some(Statement::Statement(statement)) = DFParser::parse_sql(sql)?.pop_front()
+    if let Some(Statement::Statement(statement)) = DFParser::parse_sql(&crate::engine::bracket_arrows(sql))?.pop_front()
         && let ast::Statement::Query(query) = *statement
     {
         return Ok(*query);

@@ -53,7 +53,14 @@ pub struct Workspace {
 impl Workspace {
     pub(super) fn new(engine: &Engine, models: Models, parameters: Parameters, threads: usize) -> Self {
         let session = match models {
-            Models::BuiltIn(_) => engine::session_for_built_in(&engine.resources, threads),
+            Models::BuiltIn(scope) => {
+                let mut session = engine::session_for_built_in(&engine.resources, threads);
+                // They slow all planning, so only a session that meets a user's predicate has them.
+                if scope == Scope::Question || parameters.has_retractions() {
+                    engine::allow_arrows(&mut session);
+                }
+                session
+            }
             Models::Users(_) => engine::session(&engine.resources, threads),
         };
         engine.store.register(&session);
@@ -103,7 +110,7 @@ impl Workspace {
             usage!("the filter `{predicate}` is no SQL predicate on {name}: {}", engine::complaint(&error))
         };
         let table = self.session.table(name).await?;
-        let predicate = table.parse_sql_expr(predicate).map_err(wrong)?;
+        let predicate = table.parse_sql_expr(&engine::bracket_arrows(predicate)).map_err(wrong)?;
         let columns = predicate.column_refs().iter().map(|column| column.name.clone()).collect();
         let schema = table.schema().inner().clone();
         let plan = table.filter(predicate).map_err(wrong)?.into_unoptimized_plan();
@@ -234,7 +241,8 @@ impl Workspace {
             if self.running.iter().any(|running| running == name) {
                 bail!("tables refer to each other in a circle: {} → {name}", self.running.join(" → "));
             }
-            let statement = self.session.state().sql_to_statement(&query.sql, &Default::default())?;
+            let statement =
+                self.session.state().sql_to_statement(&engine::bracket_arrows(&query.sql), &Default::default())?;
             let references = query::references(&statement)?;
             self.running.push(name.to_owned());
             for name in &references {

@@ -1,76 +1,94 @@
 //! `->` and `->>`, which take a value from JSON text.
 
-use std::sync::Arc;
+use std::borrow::Cow;
 
-use datafusion::common::DFSchema;
 use datafusion::error::Result;
-use datafusion::execution::FunctionRegistry;
-use datafusion::logical_expr::planner::{ExprPlanner, PlannerResult, RawBinaryExpr};
-use datafusion::logical_expr::{Expr, Operator};
-use datafusion::prelude::SessionContext;
-use datafusion::sql::sqlparser::ast::BinaryOperator;
-use datafusion_functions_json::udfs::{json_as_text_udf, json_get_udf};
+use datafusion::prelude::{DataFrame, SessionContext, ident};
+use datafusion::sql::sqlparser::dialect::GenericDialect;
+use datafusion::sql::sqlparser::keywords::Keyword;
+use datafusion::sql::sqlparser::tokenizer::{Location, Token, TokenWithSpan, Tokenizer};
+use datafusion_functions_json::JSON_UNION_DATA_TYPE;
+use datafusion_functions_json::udfs::json_union_to_text_udf;
 
-pub fn register(session: &mut SessionContext) {
-    session.register_expr_planner(Arc::new(ArrowsBindTightly)).expect("a session takes planners");
+/// Of the keywords before a bracket, those that name a function which can give JSON text.
+const FUNCTIONS: [Keyword; 11] = {
+    use Keyword::*;
+    [CAST, TRY_CAST, COALESCE, NULLIF, MIN, MAX, FIRST_VALUE, LAST_VALUE, LOWER, UPPER, REPLACE]
+};
+
+pub fn allow_arrows(session: &mut SessionContext) {
     datafusion_functions_json::register_all(session).expect("a session takes functions");
 }
 
-/// The parser reads `labels->>'a' = 'x'` as `labels->>('a' = 'x')`. This gives an arrow the operands next to it.
-#[derive(Debug)]
-struct ArrowsBindTightly;
-
-impl ExprPlanner for ArrowsBindTightly {
-    fn plan_binary_op(&self, mut raw: RawBinaryExpr, _: &DFSchema) -> Result<PlannerResult<RawBinaryExpr>> {
-        let function = match raw.op {
-            BinaryOperator::Arrow => json_get_udf(),
-            BinaryOperator::LongArrow => json_as_text_udf(),
-            _ => return Ok(PlannerResult::Original(raw)),
-        };
-        if last_operand(&mut raw.left).is_none() && first_operand(&mut raw.right).is_none() {
-            return Ok(PlannerResult::Original(raw));
-        }
-        let (mut left, mut right) = (raw.left, raw.right);
-        let joins_text = matches!(&right, Expr::BinaryExpr(binary) if binary.op == Operator::StringConcat);
-        let (json, key) = (innermost(&mut left, last_operand), innermost(&mut right, first_operand));
-        let value = function.call(vec![json.clone(), key.clone()]);
-        // `||` binds tighter than any comparison on the other side.
-        Ok(PlannerResult::Planned(if joins_text {
-            *key = value;
-            *json = right;
-            left
+/// The parser reads `labels->>'a' = 'x'` as `labels->>('a' = 'x')`, so each arrow and its operands get brackets.
+pub fn bracket_arrows(sql: &str) -> Cow<'_, str> {
+    let tokens = sql.contains("->").then(|| Tokenizer::new(&GenericDialect, sql).tokenize_with_location().ok());
+    let Some(mut tokens) = tokens.flatten() else { return Cow::Borrowed(sql) };
+    tokens.retain(|token| !matches!(token.token, Token::Whitespace(_)));
+    let (mut brackets, mut chain) = (Vec::<(Location, char)>::new(), Vec::<(usize, usize)>::new());
+    for at in (0..tokens.len()).filter(|&at| matches!(tokens[at].token, Token::Arrow | Token::LongArrow)) {
+        let Some((start, end)) = operand_start(&tokens[..at]).zip(operand_length(&tokens[at + 1..])) else { continue };
+        // In `extra->'a'->>'b'` the second arrow's operand is all of the first.
+        let start = chain.iter().rfind(|(_, end)| end + 1 == at).map_or(start, |(start, _)| *start);
+        chain.push((start, at + end));
+        brackets.extend([(tokens[start].span.start, '('), (tokens[at + end].span.end, ')')]);
+    }
+    brackets.sort();
+    let (mut bracketed, mut brackets, mut place) =
+        (String::new(), brackets.into_iter().peekable(), Location::new(1, 1));
+    for character in sql.chars().chain(['\n']) {
+        bracketed.extend(std::iter::from_fn(|| brackets.next_if(|(at, _)| *at == place)).map(|(_, bracket)| bracket));
+        bracketed.push(character);
+        place = if character == '\n' {
+            Location::new(place.line + 1, 1)
         } else {
-            *json = value;
-            *key = left;
-            right
-        }))
+            Location::new(place.line, place.column + 1)
+        };
+    }
+    Cow::Owned(bracketed)
+}
+
+/// Where the name, the literal, the call or the bracket that ends `tokens` starts.
+fn operand_start(tokens: &[TokenWithSpan]) -> Option<usize> {
+    let mut start = tokens.len().checked_sub(group_length(tokens.iter().rev(), Token::RParen, Token::LParen)?)?;
+    loop {
+        start -= match (&tokens[..start], &tokens[start].token) {
+            ([.., _, dot], _) if dot.token == Token::Period => 2,
+            ([.., TokenWithSpan { token: Token::Word(name), .. }], Token::LParen)
+                if name.keyword == Keyword::NoKeyword || FUNCTIONS.contains(&name.keyword) =>
+            {
+                1
+            }
+            _ => return Some(start),
+        };
     }
 }
 
-fn innermost(mut expr: &mut Expr, operand: fn(&mut Expr) -> Option<&mut Expr>) -> &mut Expr {
-    while operand(expr).is_some() {
-        expr = operand(expr).expect("it has one");
-    }
-    expr
-}
-
-fn first_operand(expr: &mut Expr) -> Option<&mut Expr> {
-    match expr {
-        Expr::BinaryExpr(binary) => Some(&mut binary.left),
-        Expr::Like(like) | Expr::SimilarTo(like) => Some(&mut like.expr),
-        Expr::Between(between) => Some(&mut between.expr),
-        Expr::InList(list) => Some(&mut list.expr),
-        Expr::InSubquery(query) => Some(&mut query.expr),
-        Expr::IsNull(operand) | Expr::IsNotNull(operand) => Some(operand),
-        _ => None,
+/// How many tokens the same takes at the start of `tokens`.
+fn operand_length(tokens: &[TokenWithSpan]) -> Option<usize> {
+    let group = |from: usize| Some(from + group_length(tokens[from..].iter(), Token::LParen, Token::RParen)?);
+    match (&tokens.first()?.token, tokens.get(1).map(|next| &next.token)) {
+        (Token::Word(_), Some(Token::Period)) => Some(2 + operand_length(&tokens[2..])?),
+        (Token::Word(_), Some(Token::LParen)) | (Token::Minus, _) => group(1),
+        _ => group(0),
     }
 }
 
-fn last_operand(expr: &mut Expr) -> Option<&mut Expr> {
-    match expr {
-        Expr::BinaryExpr(binary) => Some(&mut binary.right),
-        Expr::Like(like) | Expr::SimilarTo(like) => Some(&mut like.pattern),
-        Expr::Between(between) => Some(&mut between.high),
-        _ => None,
-    }
+/// One token, or a bracket with all that it holds.
+fn group_length<'t>(mut tokens: impl Iterator<Item = &'t TokenWithSpan>, open: Token, close: Token) -> Option<usize> {
+    let mut depth = 0;
+    let last = tokens.position(|token| {
+        depth += i32::from(token.token == open) - i32::from(token.token == close);
+        depth <= 0
+    });
+    last.map(|last| last + 1)
+}
+
+/// What `->` gives has a type that no file can hold, so a column of it becomes JSON text.
+pub fn with_json_as_text(frame: DataFrame) -> Result<DataFrame> {
+    let fields = frame.schema().fields().clone();
+    let mut unions = fields.iter().filter(|field| *field.data_type() == *JSON_UNION_DATA_TYPE);
+    unions.try_fold(frame, |frame, field| {
+        frame.with_column(field.name(), json_union_to_text_udf().call(vec![ident(field.name())]))
+    })
 }

@@ -25,6 +25,7 @@ use datafusion::prelude::{SQLOptions, SessionConfig, SessionContext};
 use crate::budget::Budget;
 
 pub use functions::{functions, hash_key, row_hashes};
+pub use json::{allow_arrows, bracket_arrows, with_json_as_text};
 pub use percentiles::percentiles;
 pub use predicate::{check_dates, check_predicate};
 pub use rows::{Rows, with_shared_nulls};
@@ -69,7 +70,7 @@ pub fn config(partitions: usize) -> SessionConfig {
 
 pub fn session(resources: &Resources, partitions: usize) -> SessionContext {
     let mut session = session_with(resources, SessionStateBuilder::new().with_config(config(partitions)));
-    json::register(&mut session);
+    allow_arrows(&mut session);
     session
 }
 

@@ -22,11 +22,14 @@ pub fn check_dates(predicate: &str) -> Result<(), String> {
 /// Passes a text that is one condition on a row, and gives the same answer on any day. It can then stand in a query.
 pub fn check_predicate(predicate: &str, schema: SchemaRef) -> Result<(), String> {
     check_dates(predicate)?;
-    fault(predicate, schema).map_err(|error| super::complaint(&error))?.map_or(Ok(()), |fault| Err(fault.to_owned()))
+    fault(&super::bracket_arrows(predicate), schema)
+        .map_err(|error| super::complaint(&error))?
+        .map_or(Ok(()), |fault| Err(fault.to_owned()))
 }
 
 fn fault(predicate: &str, schema: SchemaRef) -> Result<Option<&'static str>> {
-    let (session, columns) = (SessionContext::new(), DFSchema::try_from(schema.clone())?);
+    let (mut session, columns) = (SessionContext::new(), DFSchema::try_from(schema.clone())?);
+    super::allow_arrows(&mut session);
     // In brackets, it has no alias and nothing after it.
     DFParserBuilder::new(predicate).build()?.parse_into_expr()?;
     let condition = session.parse_sql_expr(&format!("({predicate}\n)"), &columns)?;

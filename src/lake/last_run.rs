@@ -25,6 +25,8 @@ pub struct LastRun {
     pub mirrored: Mirrored,
     /// The version of each sink, or 0 if it has none yet.
     pub sinks: BTreeMap<Sink, u64>,
+    /// Where the report was written.
+    pub report: String,
 }
 
 /// For each file under `current/`, its tag and the hash of what it holds. A tag that still matches proves the

@@ -94,6 +94,13 @@ impl Lake {
         if versions.is_empty() && seen > 1 {
             versions = self.versions_after(0).await?;
         }
+        if let Some(newest) = versions.last().filter(|newest| **newest < seen) {
+            crate::progress::say(format!(
+                "warning: {} published version {seen}, but its commits end at {newest}. Unless they come from a backup, \
+                 the later ones are lost: restore them.",
+                self.store
+            ));
+        }
         Ok(versions.pop())
     }
 }

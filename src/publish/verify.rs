@@ -31,8 +31,10 @@ pub async fn verify(lake: &Lake, version: u64) -> Result<Verified> {
 /// A sink that only lags is not damaged.
 async fn damage_to_sinks(lake: &Lake, commit: &Commit) -> Result<Vec<Damage>> {
     let run = lake.last_run().await?;
-    let mut found = delta::verify(lake, commit, run.has_brought(Sink::Delta, commit.version)).await?;
-    if run.has_brought(Sink::Current, commit.version) {
+    // Without the record, nothing excuses a sink.
+    let is_due = |sink| run.version == 0 || run.has_brought(sink, commit.version);
+    let mut found = delta::verify(lake, commit, is_due(Sink::Delta)).await?;
+    if is_due(Sink::Current) {
         found.extend(lake.damaged(&mirror::copies(commit)).await?.into_iter().map(|(_, damage)| damage));
     }
     Ok(found)

@@ -29,6 +29,9 @@ impl Run<'_> {
             sinks.run.sinks.remove(&Sink::Warehouse);
         }
         if let Some(page) = &self.page {
+            if std::mem::replace(&mut sinks.run.report, page.place().to_string()) != sinks.run.report {
+                sinks.run.sinks.remove(&Sink::Report);
+            }
             if !(sinks.run.has_brought(Sink::Report, version) && page.exists().await) {
                 self.progress.stage("writing the report", 1);
                 let written = unless(stop, async { page.write(report::render(&snapshot).await?).await }).await;

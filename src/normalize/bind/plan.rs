@@ -153,12 +153,15 @@ impl Scope {
                 && claims[col as usize] == 1
                 && (col == Col::Concurrency || is_figure && col != Col::RequestsFailed)
         };
-        let tells_of_failures = |name: &str| VOCABULARY.signals().failure_rates.iter().any(|word| name.contains(word));
+        // Its value tells of failures or of speculation, and so decides more than `extra`.
+        let is_a_sign = |name: &str| {
+            name.contains("accept") || VOCABULARY.signals().failure_rates.iter().any(|word| name.contains(word))
+        };
         let slot = |field: Rc<Field>| Slot {
             is_unrivalled: column(&field).is_some_and(is_unrivalled),
             plain: match field.meaning {
                 Meaning::Column(target) if is_plain(target.col) && !target.over_rounds => Some(Plain::Column(target)),
-                Meaning::Extra if is_clear && !field.is_prose && !tells_of_failures(&field.name) => Some(Plain::Extra),
+                Meaning::Extra if is_clear && !field.is_prose && !is_a_sign(&field.name) => Some(Plain::Extra),
                 _ => None,
             },
             field,

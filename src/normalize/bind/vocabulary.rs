@@ -47,6 +47,7 @@ struct Lists {
 pub struct Signals {
     pub statuses: Names,
     pub failures: Names,
+    pub unfinished: Names,
     pub verdicts: Names,
     pub failure_rates: Vec<String>,
     pub nodes: Names,

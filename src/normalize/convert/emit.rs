@@ -8,6 +8,7 @@ use super::repeats::Finished;
 use super::rows::Keys;
 use super::{Json, Kind, Reader, Record, Request, Requests, Run, Span};
 use crate::normalize::findings::Finding;
+use crate::normalize::shape::is_warm_up;
 use crate::normalize::syntax::Value;
 use crate::normalize::values::Cell;
 use crate::schema::base::{self, Base};
@@ -104,6 +105,10 @@ impl Reader<'_> {
             record.set_text(Col::Location, "record 1");
         }
         self.complete(record);
+        if record.kind != Kind::Pooled && is_named_warm_up(self.artifact, record) {
+            record.kind = Kind::Pooled;
+            self.not_a_result(record, "its path or its label calls it a warm-up, which is not a measurement");
+        }
         // Only a numbered repeat is known to be one.
         let kind = match record.kind {
             Kind::Pooled => "pooled",
@@ -191,4 +196,11 @@ impl Reader<'_> {
         };
         self.memo.months.entry(days.map_or(i32::MIN, |days| days as i32)).or_insert_with(name).clone()
     }
+}
+
+fn is_named_warm_up(path: &str, record: &Record) -> bool {
+    let is_label = |(name, value): &(Rc<str>, Json)| {
+        ["label", "tag"].contains(&&**name) && matches!(value, Json::Text(text) if is_warm_up(text))
+    };
+    path.split(['/', '.']).any(is_warm_up) || record.labels.iter().any(is_label)
 }

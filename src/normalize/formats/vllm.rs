@@ -85,6 +85,8 @@ pub(super) fn is_random(record: &Record) -> bool {
     record.text(Col::Dataset).is_none_or(|dataset| dataset.starts_with("random"))
 }
 
+pub(super) const ACCEPTED_PER_STEP: [&str; 3] = ["spec_decode_acceptance_length", "acceptance_length", "accept_length"];
+
 /// Tokens were accepted from drafts, so the run is no round of one without speculation.
 pub(super) fn note_speculation(record: &mut Record, accepted_per_step: Value) {
     if accepted_per_step.number() > Some(0.0) && !record.has(Col::SpecDecoding) {
@@ -106,8 +108,7 @@ pub(super) fn finish(reader: &mut Reader, result: Value, mut record: Record) {
     }
     // A diffusion model moves the server's counters of drafts too.
     if !result.has("diffusion_committed_tokens") {
-        let accepted = result.any(&["spec_decode_acceptance_length", "acceptance_length", "accept_length"]);
-        note_speculation(&mut record, accepted);
+        note_speculation(&mut record, result.any(&ACCEPTED_PER_STEP));
     }
     // Conversations of several turns are not counted, which leaves a total that is only the output.
     let counts_input = record.number(Col::InputTokens) != Some(0.0) || record.number(Col::OutputTokens) <= Some(0.0);

@@ -65,7 +65,8 @@ pub fn fields(frame: &Frame, layout: &Layout, knows: Knows, faults: &mut Vec<Fau
 pub fn load(heading: &str) -> Option<(&'static str, &str, String)> {
     static LOADS: LazyLock<Vec<(&str, Regex)>> = LazyLock::new(|| {
         let pattern = |names: &[String]| {
-            let (word, number) = (names.join("|").replace(' ', "[ _-]"), r"([0-9]+(?:\.[0-9]+)?|inf)");
+            let (word, number) =
+                (names.join("|").replace(' ', "[ _-]"), r"([0-9]{1,3}(?:,[0-9]{3})+|[0-9]+(?:\.[0-9]+)?k?|inf)");
             crate::text::regex(&format!(
                 r"(?i)(?:^|[ ,;/_(@-])(?:(?:{word})[ =:_@-]*{number}|{number}[ _-]*(?:{word}))(?:$|[ ,;/_)-])"
             ))

@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use super::words::WORDS;
 use super::{Frame, Knows, Name, headings};
 use crate::normalize::bind::{Meaning, VOCABULARY};
-use crate::normalize::syntax::{Content, Fault, Place};
+use crate::normalize::syntax::{Content, Fault, Place, Row};
 
 /// So many rows show what a column holds.
 const SAMPLE: usize = 200;
@@ -49,7 +49,7 @@ impl Layout {
         &mut self,
         frame: &Frame,
         metric: usize,
-        others: Vec<usize>,
+        mut others: Vec<usize>,
         knows: Knows,
         faults: &mut Vec<Fault>,
     ) {
@@ -57,12 +57,25 @@ impl Layout {
         let figures: Vec<_> = figures.collect();
         let cells = |at: usize| figures.iter().map(move |row| row.cell(at)).filter(|cell| !cell.is_missing());
         let is_value = |name: &Name| WORDS.value.has(&name.leaf) || WORDS.statistic(&name.leaf, false).is_some();
+        let is_statistic = |at: usize| WORDS.statistic(&frame.names[at].leaf, false).is_some();
+        let may_be_a_run = |at: &usize| {
+            *at > metric
+                && !is_value(&frame.names[*at])
+                && cells(*at).any(Content::is_numeric)
+                && !cells(*at).any(is_change)
+        };
+        let runs: Vec<usize> = others.iter().copied().filter(may_be_a_run).collect();
+        if others.iter().any(|&at| is_statistic(at) && sums_up(frame, &figures, at, &runs)) {
+            for at in others.extract_if(.., |at| is_statistic(*at)) {
+                let message = "a column of statistics over the runs beside it is no measurement; left out";
+                Fault::at(Place::Column(at as u32 + 1), "footer_row", message).add_to(faults);
+            }
+        }
         let has_values = others.iter().any(|&at| is_value(&frame.names[at]));
         for at in others {
             let name = &frame.names[at];
             let (has_numbers, meaning) = (cells(at).any(Content::is_numeric), knows(&name.leaf));
             let is_dimension = meaning.col().is_some_and(|col| col.is_dimension());
-            let is_change = |cell: Content| cell.text().ends_with(['%', 'x', '×']) || cell.text().starts_with('+');
             if WORDS.unit.has(&name.leaf)
                 || !has_numbers && cells(at).next().is_some() && cells(at).all(|cell| WORDS.is_unit(cell.text()))
             {
@@ -164,6 +177,24 @@ impl Layout {
     pub fn expects_bare_percentiles(frame: &Frame, at: usize) -> bool {
         WORDS.statistic.has(&frame.names[at].leaf)
     }
+}
+
+fn is_change(cell: Content) -> bool {
+    cell.text().ends_with(['%', 'x', '×']) || cell.text().starts_with('+')
+}
+
+/// Whether a column is the mean or the median of several `runs` in every row, as far as rounding shows.
+fn sums_up(frame: &Frame, rows: &[Row], at: usize, runs: &[usize]) -> bool {
+    let agrees = |row: &Row| {
+        let mut figures: Vec<f64> = runs.iter().filter_map(|&run| row.cell(run).number(frame.style)).collect();
+        let (stated, count) = (row.cell(at).number(frame.style).filter(|_| figures.len() > 1)?, figures.len());
+        figures.sort_by(f64::total_cmp);
+        let middles =
+            [figures.iter().sum::<f64>() / count as f64, figures[(count - 1) / 2].midpoint(figures[count / 2])];
+        let slack = (0.01 * stated).max(if stated.fract() == 0.0 { 0.5 } else { 0.05 });
+        Some(middles.iter().any(|middle| (middle - stated).abs() <= slack))
+    };
+    rows.iter().filter_map(agrees).reduce(|all, one| all && one) == Some(true)
 }
 
 /// Whether a column holds `p50`, `p99`, `mean` and the like. `50%` and `99%` may also be a share that was swept.

@@ -46,3 +46,13 @@ pub fn without_warm_up(frame: &Frame) -> Option<Frame> {
     let rows = (!columns.is_empty()).then(|| Vec::from_iter(frame.rows.iter().copied().filter(is_measured)))?;
     (rows.len() < frame.len()).then(|| Frame { rows, ..frame.clone() })
 }
+
+/// Whether a name, such as that of a file, a phase or a round, is `warmup` or `warm-up 2`.
+pub fn is_warm_up(name: &str) -> bool {
+    name.starts_with(['w', 'W']) && WORDS.warm_ups.has(name.trim_end_matches(|c: char| c.is_ascii_digit()))
+}
+
+/// Whether a round is called `mean`, `std` or the like.
+pub fn sums_up_rounds(round: &str) -> bool {
+    WORDS.footers.has(round) || WORDS.later_footers.has(round)
+}

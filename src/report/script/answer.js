@@ -219,7 +219,7 @@ function gapsPanel({ results, question }) {
     ],
     [
       (result) => !result.offline && lacksSpeed(result),
-      "no speed per user. If the files hold a time per output token, name it in the pipeline:",
+      `no speed per user${percentile ? ` at ${percentile}` : ""}. If the files hold a time per output token, name it in the pipeline:`,
       `fields = { NAME = "tpot_${percentile ?? "p50"}_ms" }`,
     ],
     [(result) => obstacleOf(result, question) === "no_ttft", "no TTFT to hold to the limit.", ""],

@@ -101,10 +101,13 @@ function resultsSection(scene) {
     const isFound = (/** @type {Result} */ result) => {
       const { model, workload, hardware, labels, case_name, caveats, date, artifact } = result;
       const text = joined([
-        model,
+        model ?? "Unnamed model",
         workload,
         hardware,
+        partName(hardware),
         deploymentText(result),
+        String(result.concurrency ?? ""),
+        String(result.request_rate ?? ""),
         labels,
         case_name,
         caveats,

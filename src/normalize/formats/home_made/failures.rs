@@ -38,7 +38,9 @@ fn says_failed(field: Value) -> bool {
     let signals = VOCABULARY.signals();
     match field.folded_key() {
         _ if field.is_number() || field.text().starts_with(|c: char| c.is_ascii_digit()) => false,
-        key if signals.statuses.contains(key) => signals.failures.contains(&field.text().to_lowercase()),
+        key if signals.statuses.contains(key) => {
+            [&signals.failures, &signals.unfinished].iter().any(|words| words.contains(&field.text().to_lowercase()))
+        }
         "failed" => verdict(field) == Some(true),
         key => signals.verdicts.contains(key) && verdict(field) == Some(false),
     }

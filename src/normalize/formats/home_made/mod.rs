@@ -9,11 +9,12 @@ use regex::Regex;
 
 pub use failures::is_misnamed;
 
+use super::vllm;
 use crate::catalog::BUILT_IN_NAMES;
 use crate::normalize::bind::{HOME_MADE, Meaning, Scope, VOCABULARY};
 use crate::normalize::convert::{EMPTY, Json, Kind, Reader, Record};
 use crate::normalize::syntax::Value;
-use crate::normalize::values;
+use crate::normalize::{shape, values};
 use crate::schema::Col;
 
 /// Finishes a record whose fields have been read.
@@ -39,8 +40,30 @@ pub fn complete(reader: &mut Reader, record: &mut Record, object: Value) {
     {
         record.kind = Kind::Round;
     }
+    if object.children().any(|field| is_side_row(field, &scope)) {
+        record.kind = Kind::Pooled;
+        reader.not_a_result(record, "a warm-up or a statistic over other rounds is not a measurement");
+    }
+    // Without drafts, a step gives one token.
+    let accepted = object.any(&vllm::ACCEPTED_PER_STEP);
+    if accepted.number() > Some(1.0) {
+        vllm::note_speculation(record, accepted);
+    }
     window::take(reader, record, object, &scope);
     failures::judge(reader, record, object);
+}
+
+/// A bare `warmup = true` is not asked, since it mostly says that the run had one.
+fn is_side_row(field: Value, scope: &Scope) -> bool {
+    match field.folded_key() {
+        "is_warmup" | "is_warm_up" => field.flag() == Some(true),
+        "phase" | "stage" | "run" | "label" | "tag" | "name" => shape::is_warm_up(field.text()),
+        _ => {
+            field.text().starts_with(char::is_alphabetic)
+                && scope.field(field).meaning.col() == Some(Col::Round)
+                && (shape::is_warm_up(field.text()) || shape::sums_up_rounds(field.text()))
+        }
+    }
 }
 
 /// The mean of a throughput that also has a tail is each request's speed, not a mean over rounds.
