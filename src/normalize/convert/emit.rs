@@ -105,10 +105,7 @@ impl Reader<'_> {
             record.set_text(Col::Location, "record 1");
         }
         self.complete(record);
-        if record.kind != Kind::Pooled && is_named_warm_up(self.artifact, record) {
-            record.kind = Kind::Pooled;
-            self.not_a_result(record, "its path or its label calls it a warm-up, which is not a measurement");
-        }
+        self.mind_warm_up(record);
         // Only a numbered repeat is known to be one.
         let kind = match record.kind {
             Kind::Pooled => "pooled",
@@ -126,6 +123,26 @@ impl Reader<'_> {
         self.rows.push(Base::Runs, &month, keys, record);
         self.months.insert(month.clone());
         (keys, month)
+    }
+
+    /// A folder of that name may as well hold a run that had a warm-up.
+    fn mind_warm_up(&mut self, record: &mut Record) {
+        let (folder, file) = self.artifact.rsplit_once('/').unwrap_or(("", self.artifact));
+        let is_label = |(name, value): &(Rc<str>, Json)| {
+            ["label", "tag"].contains(&&**name) && matches!(value, Json::Text(text) if is_warm_up(text))
+        };
+        if record.kind == Kind::Pooled {
+            return;
+        }
+        if file.split('.').take(1).any(is_warm_up) || record.labels.iter().any(is_label) {
+            record.kind = Kind::Pooled;
+            self.not_a_result(record, "its file's name or its label calls it a warm-up, which is not a measurement");
+        } else if folder.split('/').any(is_warm_up) {
+            self.note("perhaps_warm_up", "", record, || {
+                "its folder is named as a warm-up, and it counts as a result. If it is one, exclude the folder"
+                    .to_owned()
+            });
+        }
     }
 
     /// Counts a run.
@@ -196,11 +213,4 @@ impl Reader<'_> {
         };
         self.memo.months.entry(days.map_or(i32::MIN, |days| days as i32)).or_insert_with(name).clone()
     }
-}
-
-fn is_named_warm_up(path: &str, record: &Record) -> bool {
-    let is_label = |(name, value): &(Rc<str>, Json)| {
-        ["label", "tag"].contains(&&**name) && matches!(value, Json::Text(text) if is_warm_up(text))
-    };
-    path.split(['/', '.']).any(is_warm_up) || record.labels.iter().any(is_label)
 }
