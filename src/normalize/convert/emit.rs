@@ -125,21 +125,20 @@ impl Reader<'_> {
         (keys, month)
     }
 
-    /// A folder of that name may as well hold a run that had a warm-up.
+    /// A file or folder of that name may as well hold a run that had a warm-up.
     fn mind_warm_up(&mut self, record: &mut Record) {
-        let (folder, file) = self.artifact.rsplit_once('/').unwrap_or(("", self.artifact));
         let is_label = |(name, value): &(Rc<str>, Json)| {
             ["label", "tag"].contains(&&**name) && matches!(value, Json::Text(text) if is_warm_up(text))
         };
         if record.kind == Kind::Pooled {
             return;
         }
-        if file.split('.').take(1).any(is_warm_up) || record.labels.iter().any(is_label) {
+        if record.labels.iter().any(is_label) {
             record.kind = Kind::Pooled;
-            self.not_a_result(record, "its file's name or its label calls it a warm-up, which is not a measurement");
-        } else if folder.split('/').any(is_warm_up) {
+            self.not_a_result(record, "its label calls it a warm-up, which is not a measurement");
+        } else if self.artifact.split(['/', '.']).any(is_warm_up) {
             self.note("perhaps_warm_up", "", record, || {
-                "its folder is named as a warm-up, and it counts as a result. If it is one, exclude the folder"
+                "its path calls it a warm-up, and it counts as a result. If it is one, exclude it on the source"
                     .to_owned()
             });
         }
