@@ -13,7 +13,7 @@ from pathlib import Path
 
 from environments import CACHE, Failure
 from harnesses import ISL, OSL, Harness, Run
-from mock import TPOT_MS, TTFT_MS
+from mock_server import TPOT_MS, TTFT_MS
 
 # The rounding is the tolerance: 50 ms of TTFT and 5 ms of TPOT. A TPOT that counts the first token is 12 ms off.
 POINTS = """select concurrency, request_rate, rounds, isl_mean, osl_mean,

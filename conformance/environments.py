@@ -10,7 +10,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-import mock
+import mock_server
 from harnesses import Harness, Run
 
 CACHE = Path(os.environ.get("INFERLAKE_CONFORMANCE") or Path.home() / ".cache/inferlake/conformance").resolve()
@@ -91,11 +91,11 @@ def install(harness: Harness) -> None:
 def prepare(work: Path) -> None:
     """Makes the folder that is a harness's working directory and its home."""
     shutil.rmtree(work, ignore_errors=True)
-    mock.write_tokenizer(work / mock.MODEL)
-    (work / "words.txt").write_text(" ".join(mock.WORDS))
+    mock_server.write_tokenizer(work / mock_server.MODEL)
+    (work / "words.txt").write_text(" ".join(mock_server.WORDS))
     # Offline, AIPerf looks for a tokenizer in the hub's cache alone.
-    cached, revision = work / ".cache/huggingface/hub" / f"models--{mock.MODEL.replace('/', '--')}", "0" * 40
-    mock.write_tokenizer(cached / "snapshots" / revision)
+    cached, revision = work / ".cache/huggingface/hub" / f"models--{mock_server.MODEL.replace('/', '--')}", "0" * 40
+    mock_server.write_tokenizer(cached / "snapshots" / revision)
     (cached / "refs").mkdir()
     (cached / "refs/main").write_text(revision)
 

@@ -7,7 +7,7 @@ and no collector of GPU or server metrics is on.
 import json
 from dataclasses import dataclass
 
-from mock import MODEL
+from mock_server import MODEL
 
 ISL, OSL = 32, 8
 # It does not import without its CUDA libraries, so the environments share one release of it.

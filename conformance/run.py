@@ -6,7 +6,7 @@ from pathlib import Path
 
 import case
 import environments
-import mock
+import mock_server
 from environments import CACHE, Failure, log
 from harnesses import HARNESSES, Harness
 
@@ -29,7 +29,7 @@ def faults(harness: Harness, binary: Path, refresh: bool) -> list[str]:
     work = CACHE / "work" / harness.name
     environments.install(harness)
     environments.prepare(work)
-    with mock.serving() as url:
+    with mock_server.serving() as url:
         for run in harness.runs:
             log(f"running {harness.name}: {run.name}")
             environments.execute(harness, run, url, work)

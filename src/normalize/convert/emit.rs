@@ -104,8 +104,8 @@ impl Reader<'_> {
         if record.location().is_empty() {
             record.set_text(Col::Location, "record 1");
         }
-        self.complete(record);
         self.mind_warm_up(record);
+        self.complete(record);
         // Only a numbered repeat is known to be one.
         let kind = match record.kind {
             Kind::Pooled => "pooled",
