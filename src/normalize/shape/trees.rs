@@ -149,7 +149,7 @@ fn by_run<'v>(object: Value<'v>, knows: Knows) -> Option<(Grid, Vec<Value<'v>>)>
         (object.fields().filter(is_alike).collect::<Vec<_>>(), Grid::new(Origin::Made).named(object.key()));
     // pandas numbers the rows of a table that it writes by column.
     if first.children().enumerate().all(|(index, cell)| cell.key() == index.to_string()) {
-        return Some((zip(&fields, object), fields));
+        return Some((zip(&fields, &[], object), fields));
     }
     grid.push(Place::Record(0), ["metric"].into_iter().chain(first.children().map(Value::key)).map(Content::Text));
     for (index, field) in fields.iter().enumerate() {
@@ -198,7 +198,14 @@ fn zipped<'v>(object: Value<'v>, knows: Knows, faults: &mut Vec<Fault>) -> Optio
     }
     let is_shared = |list: &Value| is_load(list) && !object.has(list.folded_key()) && list.children().count() == length;
     let shared = object.siblings().filter(is_list).filter(is_shared);
-    Some((zip(&Vec::from_iter(shared.chain(even.iter().copied())), object), even))
+    // `"ttft_ms": {"p50": [40, 90], "p99": [60, 190]}`.
+    let fits = |list: Value| {
+        is_list(&list) && list.children().count() == length && WORDS.statistic(list.key(), false).is_some()
+    };
+    let holds_lists =
+        |field: &Value| field.fields().all(fits) && field.fields().any(|list| knows(&list.name()).is_figure());
+    let holders: Vec<Value> = object.fields().filter(holds_lists).collect();
+    Some((zip(&Vec::from_iter(shared.chain(even.iter().copied())), &holders, object), [even, holders].concat()))
 }
 
 fn is_load(list: Value, knows: Knows) -> bool {
@@ -216,10 +223,13 @@ pub fn shared_loads<'v>(object: Value<'v>, knows: Knows) -> Vec<Value<'v>> {
     object.fields().filter(|field| field.is_array() && is_load(*field, knows)).filter(is_used).collect()
 }
 
-fn zip(fields: &[Value], object: Value) -> Grid {
+/// The lists inside `holders` are named after them.
+fn zip(fields: &[Value], holders: &[Value], object: Value) -> Grid {
     let mut grid = Grid::new(Origin::Made).named(object.key());
-    grid.push(Place::Record(0), fields.iter().map(|field| Content::Text(field.key())));
-    let mut items: Vec<_> = fields.iter().map(|field| field.children()).collect();
+    let held = || holders.iter().flat_map(|holder| holder.fields());
+    let names: Vec<String> = fields.iter().map(|field| field.key().to_owned()).chain(held().map(Value::name)).collect();
+    grid.push(Place::Record(0), names.iter().map(|name| Content::Text(name)));
+    let mut items: Vec<_> = fields.iter().copied().chain(held()).map(|field| field.children()).collect();
     for index in 0..fields.first().map_or(0, |field| field.children().count()) {
         grid.push(
             frame::place(index),
