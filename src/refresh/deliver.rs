@@ -29,7 +29,9 @@ impl Run<'_> {
             sinks.run.sinks.remove(&Sink::Warehouse);
         }
         if let Some(page) = &self.page {
-            if std::mem::replace(&mut sinks.run.report, page.place().to_string()) != sinks.run.report {
+            let place = page.place().to_string();
+            if sinks.run.report != place {
+                sinks.run.report = place;
                 sinks.run.sinks.remove(&Sink::Report);
             }
             if !(sinks.run.has_brought(Sink::Report, version) && page.exists().await) {

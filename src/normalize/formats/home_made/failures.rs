@@ -39,7 +39,8 @@ fn says_failed(field: Value) -> bool {
     match field.folded_key() {
         _ if field.is_number() || field.text().starts_with(|c: char| c.is_ascii_digit()) => false,
         key if signals.statuses.contains(key) => {
-            [&signals.failures, &signals.unfinished].iter().any(|words| words.contains(&field.text().to_lowercase()))
+            let status = field.text().to_lowercase();
+            signals.failures.contains(&status) || signals.unfinished.contains(&status)
         }
         "failed" => verdict(field) == Some(true),
         key => signals.verdicts.contains(key) && verdict(field) == Some(false),
