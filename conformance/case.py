@@ -8,6 +8,7 @@ import platform
 import re
 import shutil
 import subprocess
+import tempfile
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -110,7 +111,8 @@ def check(steps: list[Step], binary: Path, work: Path) -> list[str]:
 
 def cleaned(text: str, work: Path) -> str:
     """Without what tells of this machine."""
-    for path, stand_in in ((work, "/work"), (CACHE, "/environments"), (Path.home(), "~")):
+    places = ((work, "/results"), (CACHE, "/environments"), (Path.home(), "~"), (tempfile.gettempdir(), "/scratch"))
+    for path, stand_in in places:
         text = text.replace(f"{path}/", f"{stand_in}/")
     text = re.sub(r"\bLinux-[\w.+-]+", "Linux", text)
     for name, stand_in in ((platform.node(), "host"), (getpass.getuser(), "user")):
