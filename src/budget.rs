@@ -58,6 +58,10 @@ impl Budget {
         (self.room() / self.threads() as u64 / RUN_BYTES).clamp(1, MOST_RUNS)
     }
 
+    pub fn batch_rows(self) -> usize {
+        if self.is_limited() { engine::BATCH_ROWS } else { engine::LONG_BATCH_ROWS }
+    }
+
     /// The runs that may be derived together because they cannot be parted.
     pub fn most_rows(self) -> u64 {
         self.promised().room() / (RUN_BYTES / 2)

@@ -1,35 +1,11 @@
--- One row per current point and metric: its value against the same deployment and load on the
--- earlier days of `recent_days`, from its last step on. The interval is Student's 95% prediction interval on the logs.
+-- One row per current point and metric: its value against the earlier days of `noise`.
+-- The interval is Student's 95% prediction interval on the logs.
 -- scope: deployment
 -- runs: alongside
 -- needs: recent_days
--- linear: a current point meets at most twenty days.
+-- linear: a point is found by its id, and a quantile by its count of days.
 {% from "verdict.jinja" import verdict %}
-with wanted as (
-    select hash_key(point_id) as key, hash_key(current_points.deployment_id, concurrency, request_rate, earlier_day) as rung
-    from current_points
-    join recent_days on recent_days.deployment_id = current_points.deployment_id and current_day = date
-    left join last_steps on last_steps.rung = hash_key(current_points.deployment_id, concurrency, request_rate)
-    where last_steps.since is null or earlier_day >= last_steps.since or date <= last_steps.since
-),
-
--- A day counts once, however many points it has.
-earlier as (
-    select key, {{ watched | each("avg(ln(nullif($, 0))) as log_$") }}, avg(isl_mean) as isl_mean, avg(osl_mean) as osl_mean
-    from wanted
-    join points on hash_key(deployment_id, concurrency, request_rate, date) = rung
-    where month in (select month from regression_months) and coalesce(rounds_used, 1) > 0 and not blocked
-    group by key, date
-),
-
-noise as (
-    select key, {{ watched | each("count(log_$) as n_$, avg(log_$) as mean_$, stddev_samp(log_$) as deviation_$") }},
-        median(isl_mean) as usual_isl, median(osl_mean) as usual_osl
-    from earlier
-    group by key
-),
-
-figures as (
+with figures as (
     select
         point_id,
         requests_failed > 0 or blocked

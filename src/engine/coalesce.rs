@@ -65,14 +65,11 @@ impl ScalarUDFImpl for Eager {
         for next in &call.args[1..] {
             found = match (found.logical_null_count(), next) {
                 (0, _) => break,
+                (_, ColumnarValue::Scalar(next)) if next.is_null() => continue,
                 (missing, _) if missing == rows => next.to_array(rows)?,
                 (_, ColumnarValue::Array(next)) if next.logical_null_count() == rows => continue,
-                (_, ColumnarValue::Array(next)) if next.data_type() == &DataType::Float64 => {
-                    fill::<Float64Type>(&found, next)
-                }
-                (_, ColumnarValue::Array(next)) if next.data_type() == &DataType::Int64 => {
-                    fill::<Int64Type>(&found, next)
-                }
+                _ if next.data_type() == DataType::Float64 => fill::<Float64Type>(&found, &next.to_array(rows)?),
+                _ if next.data_type() == DataType::Int64 => fill::<Int64Type>(&found, &next.to_array(rows)?),
                 _ if next.data_type() == DataType::Boolean => fill_flags(&found, &next.to_array(rows)?),
                 (_, ColumnarValue::Array(next)) => {
                     let is_known = is_not_null(&found)?;

@@ -5,7 +5,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use arrow::array::{ArrayRef, AsArray, RecordBatch, UInt32Array};
+use arrow::array::{ArrayRef, AsArray, RecordBatch, UInt32Array, UInt32Builder};
 use arrow::buffer::NullBuffer;
 use arrow::compute::{concat_batches, take, take_arrays};
 use arrow::datatypes::{Int64Type, SchemaRef};
@@ -95,23 +95,27 @@ impl Lookup {
 
     async fn widen(self: Arc<Self>, batch: RecordBatch, context: Arc<TaskContext>) -> Result<RecordBatch> {
         let index = self.index.get_or_try_init(|| self.index(context)).await?;
-        let (mut own, mut partners) = (Vec::with_capacity(batch.num_rows()), Vec::with_capacity(batch.num_rows()));
-        for (key, row) in hashes(&self.keys.0, &batch)?.into_iter().zip(0..) {
-            let mut partner = key.and_then(|key| index.first.get(&key).copied());
-            loop {
-                own.push(row);
-                partners.push(partner);
-                partner = partner.and_then(|partner| index.next[partner as usize]);
-                if partner.is_none() {
-                    break;
-                }
+        let (rows, mut start) = (batch.num_rows(), 0);
+        let (mut own, mut partners) = (Vec::with_capacity(rows), UInt32Builder::with_capacity(rows));
+        // Neighbours mostly have the same key.
+        for run in hashes(&self.keys.0, &batch)?.chunk_by(Option::eq) {
+            let rows = start..start + run.len() as u32;
+            start = rows.end;
+            let first = run[0].and_then(|key| index.first.get(&key).copied());
+            for partner in std::iter::successors(first, |&partner| index.next[partner as usize]) {
+                own.extend(rows.clone());
+                partners.append_value_n(partner, run.len());
+            }
+            if first.is_none() {
+                own.extend(rows);
+                partners.append_nulls(run.len());
             }
         }
-        let mut columns = match own.len() == batch.num_rows() {
+        let mut columns = match own.len() == rows {
             true => batch.columns().to_vec(),
             false => take_arrays(batch.columns(), &UInt32Array::from(own), None)?,
         };
-        let partners = UInt32Array::from(partners);
+        let partners = partners.finish();
         for column in index.rows.columns() {
             let is_empty = column.null_count() == column.len() && column.len() >= partners.len();
             columns.push(if is_empty { column.slice(0, partners.len()) } else { take(column, &partners, None)? });

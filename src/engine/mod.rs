@@ -32,6 +32,8 @@ pub use rows::{Rows, with_shared_nulls};
 pub use windows::windows;
 
 pub const BATCH_ROWS: usize = 8192;
+/// Each step of a query takes some time for each column of a batch, so wide tables are quicker in long ones.
+pub const LONG_BATCH_ROWS: usize = 4 * BATCH_ROWS;
 const MOST_VALUES: usize = 6_000_000;
 
 pub fn cores() -> usize {

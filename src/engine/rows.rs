@@ -12,7 +12,7 @@ use datafusion::physical_plan::stream::RecordBatchStreamAdapter;
 use futures::{StreamExt, TryStreamExt};
 use serde::de::DeserializeOwned;
 
-use super::BATCH_ROWS;
+use super::LONG_BATCH_ROWS;
 
 #[derive(Clone)]
 pub struct Rows {
@@ -57,11 +57,11 @@ impl From<RecordBatch> for Rows {
 /// Most columns are empty in most formats, and a filter or a join spells their NULLs out. One array can stand for them all.
 pub fn with_shared_nulls(batch: RecordBatch) -> Result<RecordBatch> {
     static NULLS: LazyLock<[ArrayRef; 3]> = LazyLock::new(|| {
-        [DataType::Float64, DataType::Int64, DataType::Utf8View].map(|kind| new_null_array(&kind, BATCH_ROWS))
+        [DataType::Float64, DataType::Int64, DataType::Utf8View].map(|kind| new_null_array(&kind, LONG_BATCH_ROWS))
     });
     let (schema, columns, rows) = batch.into_parts();
     let shared = |array: ArrayRef| {
-        let is_empty = array.null_count() == rows && rows <= BATCH_ROWS;
+        let is_empty = array.null_count() == rows && rows <= LONG_BATCH_ROWS;
         let nulls = NULLS.iter().find(|nulls| is_empty && nulls.data_type() == array.data_type());
         nulls.map_or(array, |nulls| nulls.slice(0, rows))
     };

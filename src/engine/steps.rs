@@ -7,7 +7,7 @@ use arrow::array::{Array, ArrayRef, AsArray, Float64Array, Int64Array, ListArray
 use arrow::buffer::{NullBuffer, OffsetBuffer};
 use arrow::compute::cast;
 use arrow::datatypes::DataType::{Float64, Int64};
-use arrow::datatypes::{DataType, Date32Type, Field, FieldRef, Fields, Int64Type};
+use arrow::datatypes::{DataType, Date32Type, Field, FieldRef, Fields, Float64Type, Int64Type};
 use chrono::Datelike;
 use datafusion::error::Result;
 use datafusion::logical_expr::function::{PartitionEvaluatorArgs, WindowUDFFieldArgs};
@@ -65,7 +65,13 @@ impl PartitionEvaluator for LastingSteps {
         let (histories, mut found) = (histories(&cast(&values[0], &Int64)?, &cast(&values[1], &Int64)?), Vec::new());
         for (figures, place) in values[2..].iter().zip(1..).filter(|(figures, _)| figures.null_count() < rows) {
             let figures = cast(figures, &Float64)?;
-            histories.iter().for_each(|history| search(history, figures.as_primitive(), place, &mut found));
+            let log = |figure: Option<f64>| figure.filter(|figure| *figure > 0.0).map_or(f64::NAN, f64::ln);
+            let (logs, mut by_day) =
+                (Vec::from_iter(figures.as_primitive::<Float64Type>().iter().map(log)), ByDay::default());
+            for history in &histories {
+                by_day.fill(history, &logs);
+                by_day.search(place, &mut found);
+            }
         }
         found.sort_by_key(|found| found.row);
         let mut counts = vec![0; rows];
@@ -103,26 +109,37 @@ fn histories(keys: &ArrayRef, days: &ArrayRef) -> Vec<Vec<Entry>> {
     histories
 }
 
-/// A month's steps are sought among its own days and those of the months beside it, so no other month can move them.
-fn search(history: &[Entry], figures: &Float64Array, place: i64, found: &mut Vec<Found>) {
-    let (mut days, mut logs) = (Vec::with_capacity(history.len()), Vec::with_capacity(history.len()));
-    for rows in history.chunk_by(|a, b| a.day == b.day) {
-        let known = rows.iter().map(|entry| entry.row as usize).filter(|&row| figures.is_valid(row));
-        let positive = known.map(|row| figures.value(row)).filter(|figure| *figure > 0.0);
-        let start = logs.len();
-        logs.extend(positive.map(f64::ln));
-        if logs.len() > start + 1 {
-            let count = (logs.len() - start) as f64;
-            let mean = logs.drain(start..).sum::<f64>() / count;
-            logs.push(mean);
+/// One figure of one history: the days that have it, and its mean log on each.
+#[derive(Default)]
+struct ByDay {
+    days: Vec<Entry>,
+    logs: Vec<f64>,
+}
+
+impl ByDay {
+    /// `logs` are by row, and NaN where the figure is missing.
+    fn fill(&mut self, history: &[Entry], logs: &[f64]) {
+        self.days.clear();
+        self.logs.clear();
+        for rows in history.chunk_by(|a, b| a.day == b.day) {
+            let known = rows.iter().map(|entry| logs[entry.row as usize]).filter(|log| !log.is_nan());
+            let (sum, count) = known.fold((0.0, 0), |(sum, count), log| (sum + log, count + 1));
+            if count > 0 {
+                self.days.push(rows[0]);
+                self.logs.push(if count == 1 { sum } else { sum / f64::from(count) });
+            }
         }
-        days.extend((logs.len() > start).then_some(rows[0]));
     }
-    for month in days.chunk_by(|a, b| a.month == b.month).map(|days| days[0].month) {
-        let [start, end] = [month - 1, month + 2].map(|month| days.partition_point(|entry| entry.month < month));
-        for step in steps(&logs[start..end]).into_iter().filter(|step| days[start + step.at].month == month) {
-            let (day_before, row) = (days[start + step.at - 1].day.into(), days[start + step.at].row as usize);
-            found.push(Found { row, place, day_before, step });
+
+    /// A month's steps are sought among its own days and those of the months beside it, so no other month can move them.
+    fn search(&self, place: i64, found: &mut Vec<Found>) {
+        let Self { days, logs } = self;
+        for month in days.chunk_by(|a, b| a.month == b.month).map(|days| days[0].month) {
+            let [start, end] = [month - 1, month + 2].map(|month| days.partition_point(|entry| entry.month < month));
+            for step in steps(&logs[start..end]).into_iter().filter(|step| days[start + step.at].month == month) {
+                let (day_before, row) = (days[start + step.at - 1].day.into(), days[start + step.at].row as usize);
+                found.push(Found { row, place, day_before, step });
+            }
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Window functions that pass over a partition once, where plain SQL would join it with itself.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use arrow::array::{Array, ArrayRef, AsArray, BooleanArray, Int64Array, ListArray};
@@ -136,14 +136,17 @@ fn next_covering_day(values: &[ArrayRef], rows: usize) -> Int64Array {
     // The bits of floats that are not negative are in their order.
     let bits = |row: usize| float(&values[0], row).map(|x| x.abs().to_bits());
     let (counts, mut found) = (values[2].as_boolean(), vec![None; rows]);
-    let mut waiting = BTreeSet::new();
-    for rows in by_day(&values[1]).chunk_by(|a, b| a.0 == b.0) {
+    // From the last day back: the day that covers each stretch of x, by where the stretch starts.
+    let mut covers = BTreeMap::new();
+    let cover = |covers: &BTreeMap<u64, Option<i64>>, x: u64| *covers.range(..=x).next_back()?.1;
+    for rows in by_day(&values[1]).chunk_by(|a, b| a.0 == b.0).rev() {
+        rows.iter().for_each(|&(_, row)| found[row] = bits(row).and_then(|x| cover(&covers, x)));
         let span = rows.iter().filter(|(_, row)| counts.value(*row)).filter_map(|(_, row)| bits(*row));
         if let Some((lowest, highest)) = span.clone().min().zip(span.max()) {
-            let covered = waiting.extract_if((lowest, 0)..=(highest, usize::MAX), |_| true);
-            covered.for_each(|(_, row)| found[row] = Some(rows[0].0));
+            let beyond = cover(&covers, highest + 1);
+            covers.extract_if(lowest..=highest, |_, _| true).for_each(drop);
+            covers.extend([(lowest, Some(rows[0].0)), (highest + 1, beyond)]);
         }
-        waiting.extend(rows.iter().filter_map(|&(_, row)| Some((bits(row)?, row))));
     }
     found.into()
 }

@@ -153,7 +153,8 @@ impl Pass<'_> {
             let varies = !by_location.is_empty() || !possible.is_empty() || common.iter().any(is_conditional);
             let same_for_all = self.hash(&common);
             let mut counts: BTreeMap<u32, (usize, i64)> = BTreeMap::new();
-            for (row, &own_hash) in (start..).zip(&hashes[start..start + run.len()]) {
+            for alike in hashes[start..start + run.len()].chunk_by(|a, b| a == b && !varies) {
+                let (row, own_hash) = (chosen.len(), alike[0]);
                 let fitted = varies.then(|| {
                     let around = common.iter().chain(by_location.get(locations.value(row)).into_iter().flatten());
                     measured(row).fit(around.copied(), possible)
@@ -165,9 +166,9 @@ impl Pass<'_> {
                 };
                 let decision = &self.decisions[at as usize];
                 if !decision.origins.is_empty() || !decision.doubts.is_empty() {
-                    counts.entry(at).or_insert((row, 0)).1 += 1;
+                    counts.entry(at).or_insert((row, 0)).1 += alike.len() as i64;
                 }
-                chosen.push(at);
+                chosen.resize(row + alike.len(), at);
             }
             uses.extend(counts.into_iter().map(|(decision, (row, count))| Use {
                 row,
@@ -209,13 +210,14 @@ impl Pass<'_> {
     /// `chosen` has each row's decision.
     fn rewrite(&self, batch: &RecordBatch, schema: &SchemaRef, chosen: &[u32]) -> Result<RecordBatch> {
         let (mut distinct, mut places) = (Vec::new(), HashMap::default());
-        let place = |at: &u32| {
+        let mut place = |at: &u32| {
             *places.entry(*at).or_insert_with(|| {
                 distinct.push(&self.decisions[*at as usize]);
                 distinct.len() as u32 - 1
             })
         };
-        let places = UInt32Array::from_iter_values(chosen.iter().map(place));
+        let places = chosen.chunk_by(u32::eq).flat_map(|run| std::iter::repeat_n(place(&run[0]), run.len()));
+        let places = UInt32Array::from(Vec::from_iter(places));
         let mut changes: BTreeMap<&str, Vec<Option<Option<&str>>>> = BTreeMap::new();
         for (at, decision) in distinct.iter().enumerate() {
             for (col, value) in &decision.cells {

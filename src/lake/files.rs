@@ -22,6 +22,15 @@ impl Lake {
         table: &Table,
         file: &DataFile,
     ) -> Result<impl Iterator<Item = Result<RecordBatch>> + Send + use<>> {
+        self.read_in_batches(table, file, BATCH_ROWS).await
+    }
+
+    pub async fn read_in_batches(
+        &self,
+        table: &Table,
+        file: &DataFile,
+        batch_rows: usize,
+    ) -> Result<impl Iterator<Item = Result<RecordBatch>> + Send + use<>> {
         let options = ArrowReaderOptions::new().with_schema(schema::arrow_schema(table.file_columns()));
         let reader = ParquetRecordBatchReaderBuilder::try_new_with_options(self.bytes(file).await?, options)?;
         // Most formats leave most columns empty, and one array of NULLs can stand for them all.
@@ -32,10 +41,10 @@ impl Lake {
         let filled = (0..layout.num_columns()).filter(|&at| !groups.iter().all(|group| is_empty(group.column(at))));
         let filled = ProjectionMask::leaves(layout, filled);
 
-        let (schema, rows) = (table.schema(), BATCH_ROWS.min(reader.metadata().file_metadata().num_rows() as usize));
+        let (schema, rows) = (table.schema(), batch_rows.min(reader.metadata().file_metadata().num_rows() as usize));
         let months = file.month.as_ref().map(|month| StringViewArray::from(vec![month.as_str(); rows]));
         let (months, mut nulls) = (months.map(|months| Arc::new(months) as ArrayRef), HashMap::new());
-        Ok(reader.with_projection(filled).with_batch_size(BATCH_ROWS).build()?.map(move |batch| {
+        Ok(reader.with_projection(filled).with_batch_size(batch_rows).build()?.map(move |batch| {
             let batch = batch?;
             let column = |field: &FieldRef| {
                 let (stored, kind) = (batch.column_by_name(field.name()), field.data_type());

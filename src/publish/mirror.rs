@@ -5,10 +5,11 @@ use std::collections::HashMap;
 use anyhow::Result;
 use bytes::Bytes;
 use futures::{StreamExt, TryStreamExt, stream};
+use tokio::sync::Semaphore;
 
 use super::parts::Parts;
 use crate::lake::{Commit, DataFile, Lake, Mirrored};
-use crate::store::STAGING;
+use crate::store::{CONCURRENT_REQUESTS, STAGING};
 use crate::text::digest;
 
 const FOLDER: &str = "current";
@@ -19,24 +20,19 @@ const COPIES_AT_ONCE: usize = 4;
 pub async fn copy(lake: &Lake, commit: &Commit, known: &Mirrored) -> Result<Mirrored> {
     let present: HashMap<String, Option<String>> =
         lake.store.list(FOLDER).await?.into_iter().map(|object| (object.path, object.tag)).collect();
-    let copies = layout(commit).into_iter().map(|(path, file)| {
+    let memory = Semaphore::new(COPIES_AT_ONCE);
+    let copies = layout(commit).into_iter().map(async |(path, file)| {
         let is_fresh = |(tag, hash): &&(String, String)| {
             *hash == file.hash && present.get(&path).is_some_and(|now| now.as_ref() == Some(tag))
         };
-        let (fresh, lake) = (known.get(&path).filter(is_fresh).cloned(), lake.clone());
-        async move {
-            let copied = async move {
-                let entry = match fresh {
-                    Some(entry) => entry,
-                    None => (place(&lake, &file, &path).await?.unwrap_or_default(), file.hash),
-                };
-                anyhow::Ok((path, entry))
-            };
-            tokio::spawn(copied).await?
-        }
+        let entry = match known.get(&path).filter(is_fresh) {
+            Some(entry) => entry.clone(),
+            None => (place(lake, &file, &path, &memory).await?.unwrap_or_default(), file.hash),
+        };
+        anyhow::Ok((path, entry))
     });
     let mirrored: Mirrored =
-        stream::iter(copies.collect::<Vec<_>>()).buffer_unordered(COPIES_AT_ONCE).try_collect().await?;
+        stream::iter(copies.collect::<Vec<_>>()).buffer_unordered(CONCURRENT_REQUESTS).try_collect().await?;
     for path in present.keys().filter(|path| !mirrored.contains_key(*path)) {
         lake.store.delete(path).await?;
     }
@@ -44,18 +40,19 @@ pub async fn copy(lake: &Lake, commit: &Commit, known: &Mirrored) -> Result<Mirr
 }
 
 /// Gives `path` the content of `file`, and returns its tag.
-async fn place(lake: &Lake, file: &DataFile, path: &str) -> Result<Option<String>> {
-    match lake.store.rename_in_folder(&spare(file), path).await? {
-        Some(moved) => Ok(moved.tag),
-        None => lake.store.put(path, lake.bytes(file).await?).await,
+async fn place(lake: &Lake, file: &DataFile, path: &str, memory: &Semaphore) -> Result<Option<String>> {
+    if let Some(moved) = lake.store.rename_in_folder(&spare(file), path).await? {
+        return Ok(moved.tag);
     }
+    let (_turn, lake, file, path) = (memory.acquire().await?, lake.clone(), file.clone(), path.to_owned());
+    tokio::spawn(async move { lake.store.put(&path, lake.bytes(&file).await?).await }).await?
 }
 
 /// In a folder, a file's copy is written while other tables are still derived, and only renamed after the commit.
 pub(super) async fn put_spare(lake: &Lake, file: &DataFile, bytes: Bytes) -> Result<()> {
     if lake.store.location().folder().is_some() {
-        lake.store.put(&spare(file), bytes).await?;
-        lake.store.uncache(&spare(file));
+        lake.store.put_unsynced(&spare(file), bytes, false).await?;
+        lake.store.sync(&spare(file)).await?;
     }
     Ok(())
 }

@@ -60,6 +60,10 @@ impl Writer {
             self.abandon().await;
             bail!("the run took a day, so vacuum may have removed its files. Run again.");
         }
+        if let Err(error) = self.secure().await {
+            self.abandon().await;
+            return Err(error);
+        }
         let created =
             self.lake.store.create(&Commit::path(commit.version), Bytes::from(serde_json::to_vec(commit)?)).await;
         if matches!(created, Ok(true)) {

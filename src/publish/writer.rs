@@ -13,8 +13,8 @@ use bytes::Bytes;
 use chrono::{DateTime, Utc};
 use futures::future::OptionFuture;
 use futures::{StreamExt, TryStreamExt, stream};
-use tokio::sync::RwLock;
-use tokio::task::JoinSet;
+use tokio::sync::{RwLock, Semaphore};
+use tokio::task::{JoinHandle, JoinSet};
 
 use super::encode::Encoder;
 use super::mirror;
@@ -30,6 +30,8 @@ const FILE_BYTES: usize = 32 << 20;
 const GROUP_ROWS: usize = 131_072;
 /// Rows of one month that lie together are taken as they are, without a copy, if they are so many on average.
 const SHORTEST_STRETCH: usize = 256;
+/// The published tables that later scopes read.
+const READ_SOON: [&str; 2] = ["points", "requests"];
 /// A scheduler that has asked a job to stop kills it after about half a minute.
 const LONGEST_CLEAN_UP: Duration = Duration::from_secs(20);
 
@@ -56,6 +58,10 @@ pub struct Writer {
     parts: Arc<Mutex<Parts>>,
     /// The files that it has begun to store.
     written: Arc<Mutex<Vec<DataFile>>>,
+    /// Files can be read before they are durable and have their copies. These tasks see to that meanwhile.
+    securing: Arc<Mutex<Vec<JoinHandle<Result<()>>>>>,
+    /// For the bytes that those tasks hold.
+    room: Arc<Semaphore>,
     /// Each write shares the lock while it is under way.
     is_abandoned: Arc<RwLock<bool>>,
     /// The files of the version before, by hash, so that a partition that comes out the same is not written again.
@@ -76,6 +82,8 @@ impl Writer {
             started: Utc::now(),
             parts: Arc::default(),
             written: Arc::default(),
+            securing: Arc::default(),
+            room: Arc::new(Semaphore::new(2 * FILE_BYTES)),
             is_abandoned: Arc::default(),
             known: Arc::new(known),
             most: (GROUP_ROWS, FILE_BYTES),
@@ -84,7 +92,8 @@ impl Writer {
 
     pub fn within(self, budget: Budget) -> Self {
         let Some(bytes) = budget.buffers().map(|bytes| bytes as usize / budget.threads()) else { return self };
-        Self { most: (GROUP_ROWS.min(bytes >> 12), FILE_BYTES.min(bytes / 12)), ..self }
+        let most = (GROUP_ROWS.min(bytes >> 12), FILE_BYTES.min(bytes / 12));
+        Self { most, room: Arc::new(Semaphore::new(most.1)), ..self }
     }
 
     pub fn lake(&self) -> &Lake {
@@ -93,6 +102,20 @@ impl Writer {
 
     /// Deletes a file that no commit will name, if it wrote it.
     pub async fn discard(&self, file: &DataFile) -> Result<()> {
+        self.secure().await?;
+        self.delete(file).await
+    }
+
+    /// Waits until the files so far are durable.
+    pub async fn secure(&self) -> Result<()> {
+        let tasks = std::mem::take(&mut *self.securing.lock().unwrap_or_else(PoisonError::into_inner));
+        for task in tasks {
+            task.await??;
+        }
+        Ok(())
+    }
+
+    async fn delete(&self, file: &DataFile) -> Result<()> {
         if file.path.contains(&self.id) {
             self.lake.store.delete(&file.path).await?;
             mirror::delete_spare(&self.lake, file).await?;
@@ -108,7 +131,7 @@ impl Writer {
     async fn discard_all(&self) -> Result<()> {
         *self.is_abandoned.write().await = true;
         let files = std::mem::take(&mut *self.written.lock().unwrap_or_else(PoisonError::into_inner));
-        let deletions: Vec<_> = files.iter().map(|file| self.discard(file)).collect();
+        let deletions: Vec<_> = files.iter().map(|file| self.delete(file)).collect();
         stream::iter(deletions).buffer_unordered(CONCURRENT_REQUESTS).try_collect().await
     }
 
@@ -117,6 +140,8 @@ impl Writer {
         let schema = schema::arrow_schema(table.file_columns());
         TableWriter {
             writer: self.clone(),
+            // Only whole files of the state are read, and rows take less memory once they are encoded.
+            group_rows: self.most.0.min(if area == Area::State { GROUP_ROWS / 4 } else { GROUP_ROWS }),
             area,
             name: name.to_owned(),
             schema,
@@ -146,12 +171,21 @@ impl Writer {
         let (lake, is_abandoned) = (self.lake.clone(), self.is_abandoned.clone().read_owned().await);
         ensure!(!*is_abandoned, "the run has ended");
         self.written.lock().unwrap_or_else(PoisonError::into_inner).push(file.clone());
+        let (writer, is_read_soon) = (self.clone(), area == Area::State || READ_SOON.contains(&name));
         // A task of its own is not dropped halfway, after which the file could appear behind the back of `abandon`.
         let stored = tokio::spawn(async move {
-            let spare = (area == Area::Tables).then(|| mirror::put_spare(&lake, &file, bytes.clone()));
-            let (put, spare) = tokio::join!(lake.store.put(&file.path, bytes), OptionFuture::from(spare));
-            drop(is_abandoned);
-            put.and(spare.transpose()).map(|_| file)
+            lake.store.put_unsynced(&file.path, bytes.clone(), is_read_soon).await?;
+            let (copy, own) = ((area == Area::Tables).then_some(bytes), file.clone());
+            let held = copy.as_ref().map_or(0, |bytes| bytes.len().min(writer.most.1));
+            let room = writer.room.acquire_many_owned(held as u32).await?;
+            let task = tokio::spawn(async move {
+                let _guards = (is_abandoned, room);
+                let spare = OptionFuture::from(copy.map(|bytes| mirror::put_spare(&lake, &own, bytes)));
+                let (synced, spare) = tokio::join!(lake.store.sync(&own.path), spare);
+                synced.and(spare.unwrap_or(Ok(())))
+            });
+            writer.securing.lock().unwrap_or_else(PoisonError::into_inner).push(task);
+            Ok(file)
         });
         stored.await?
     }
@@ -163,6 +197,7 @@ pub struct TableWriter {
     name: String,
     schema: SchemaRef,
     partitioned: bool,
+    group_rows: usize,
     /// By month, the one written to last at the back.
     open: VecDeque<(Option<String>, Encoder)>,
     /// The file that is stored while the next is encoded.
@@ -204,7 +239,7 @@ impl TableWriter {
         let month = month.map(str::to_owned);
         let mut file = match self.open.iter().position(|(own, _)| *own == month).and_then(|at| self.open.remove(at)) {
             Some((_, file)) => file,
-            None => Encoder::new(&self.name, &self.schema, self.area, self.writer.most.0)?,
+            None => Encoder::new(&self.name, &self.schema, self.group_rows)?,
         };
         file.write(&schema::conform(batch, &self.schema)?)?;
         if file.size() > self.writer.most.1 {

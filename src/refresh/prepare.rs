@@ -120,6 +120,7 @@ impl Run<'_> {
         let writer = reading.writer.clone();
         let reusable = same_formulas.filter(|_| !options.dry_run);
         let Built { tables, state, health } = self.build(settings, reading, before.as_ref(), reusable).await?;
+        writer.secure().await?;
         let (newest, published) = match (&options.salvage, before) {
             (Some(salvage), _) => (salvage.newest, salvage.published.clone()),
             (None, Some(before)) => (before.version, before.ever_published().cloned().collect()),

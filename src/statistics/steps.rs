@@ -28,9 +28,14 @@ pub fn steps(values: &[f64]) -> Vec<Step> {
     // Neighbours differ by the noise alone, but for a few. Their mean distance is 2 / √π standard deviations.
     let distance = values.windows(2).map(|pair| (pair[1] - pair[0]).abs()).sum::<f64>() / (values.len() - 1) as f64;
     let noise = (distance / std::f64::consts::FRAC_2_SQRT_PI).max(LEAST_NOISE);
-    let is_calm = values.windows(2).fold(true, |is_calm, pair| is_calm & ((pair[1] - pair[0]).abs() <= FAR * noise));
-    let level = |at: usize| if is_calm { values[at] } else { without_blip(values, at, noise) };
-    let sums = Sums::of((0..values.len()).map(|at| level(at) - values[0]));
+    let mut levels = values.to_vec();
+    for (at, _) in (0..).zip(values.windows(2)).filter(|(_, pair)| (pair[1] - pair[0]).abs() > FAR * noise) {
+        (at..at + 2).for_each(|at| levels[at] = without_blip(values, at, noise));
+    }
+    let sums = Sums::of(levels.into_iter().map(|level| level - values[0]));
+    if sums.is_level(noise) {
+        return Vec::new();
+    }
     let mut bounds = vec![0];
     sums.propose(0, values.len(), noise, &mut bounds);
     while let Some(weakest) = sums.settle(&mut bounds) {
@@ -40,16 +45,12 @@ pub fn steps(values: &[f64]) -> Vec<Step> {
     bounds.windows(3).map(|b| Step { at: b[1], before: level(b[0], b[1]), after: level(b[1], b[2]) }).collect()
 }
 
-/// The median of the five values around, in place of one that is far from it and from a neighbour.
+/// The median of the five values around, in place of one that is far from it.
 fn without_blip(values: &[f64], at: usize, noise: f64) -> f64 {
     let (start, mut around) = (at.saturating_sub(2).min(values.len() - 5), [0.0; 5]);
-    let is_far = |other: &f64| (other - values[at]).abs() > FAR * noise;
-    if !values[at.saturating_sub(1)..values.len().min(at + 2)].iter().any(is_far) {
-        return values[at];
-    }
     around.copy_from_slice(&values[start..start + 5]);
     around.sort_by(f64::total_cmp);
-    if is_far(&around[2]) { around[2] } else { values[at] }
+    if (around[2] - values[at]).abs() > FAR * noise { around[2] } else { values[at] }
 }
 
 /// The sum of the values before each place, and of all their squares.
@@ -59,13 +60,13 @@ struct Sums {
 }
 
 impl Sums {
-    fn of(values: impl ExactSizeIterator<Item = f64>) -> Self {
-        let (mut before, mut sum, mut squares) = (Vec::with_capacity(values.len() + 1), 0.0, 0.0);
-        before.push(0.0);
-        for value in values {
+    fn of(values: impl Iterator<Item = f64>) -> Self {
+        let (mut sum, mut squares) = (0.0, 0.0);
+        let running = values.map(|value| {
             (sum, squares) = (sum + value, squares + value * value);
-            before.push(sum);
-        }
+            sum
+        });
+        let before = std::iter::once(0.0).chain(running).collect();
         Self { before, squares }
     }
 
@@ -78,6 +79,17 @@ impl Sums {
         let (left, all) = ((at - start) as f64, (end - start) as f64);
         let excess = (self.before[at] - self.before[start]) * all - (self.before[end] - self.before[start]) * left;
         excess * excess / (left * (all - left) * all)
+    }
+
+    /// Most histories are level, and this tells it without a division.
+    fn is_level(&self, noise: f64) -> bool {
+        let (all, sum) = ((self.before.len() - 1) as f64, self.before[self.before.len() - 1]);
+        let most = (WORTH_A_TEST * noise).powi(2) * all;
+        let places = &self.before[SHORTEST_LEVEL..self.before.len() - SHORTEST_LEVEL];
+        places.iter().zip(SHORTEST_LEVEL as i32..).fold(true, |is_level, (before, left)| {
+            let left = f64::from(left);
+            is_level & ((before * all - sum * left).powi(2) < most * left * (all - left))
+        })
     }
 
     fn best_split(&self, start: usize, end: usize) -> Option<(usize, f64)> {

@@ -1,6 +1,7 @@
 //! Writes to a local folder that survive a power cut, which `object_store` alone does not promise.
 
 use std::fs::File;
+use std::io::{self, Write};
 use std::path::{Path as FilePath, PathBuf};
 use std::time::Duration;
 
@@ -14,7 +15,30 @@ use super::{Object, Store};
 /// Where files are written before they get their name, since a glob over `current/` must never meet a partial one.
 pub const STAGING: &str = "_staging";
 
+const LEAST_UNCACHED_BYTES: usize = 256 << 10;
+
 impl Store {
+    /// Writes an object atomically. In a folder it survives a power cut only after [`sync`](Self::sync).
+    /// One that `is_read_soon` stays in the system's cache, whose memory costs more than the writing.
+    pub async fn put_unsynced(&self, path: &str, bytes: Bytes, is_read_soon: bool) -> anyhow::Result<()> {
+        let Some(folder) = self.location.folder() else { return self.put(path, bytes).await.map(drop) };
+        let (place, (staged, file)) = (self.absolute(path)?, self.staged(folder));
+        let written = async {
+            match is_read_soon || bytes.len() < LEAST_UNCACHED_BYTES {
+                true => self.objects.put(&staged, bytes.into()).await.map(drop)?,
+                false => blocking(move || write_uncached(&file, &bytes)).await?,
+            }
+            self.objects.rename(&staged, &place).await
+        };
+        self.clean_up_after(written.await, &staged).await.map_err(|error| self.explain("write", path, error))
+    }
+
+    pub async fn sync(&self, path: &str) -> anyhow::Result<()> {
+        let Some(folder) = self.location.folder() else { return Ok(()) };
+        let paths = FilePath::new(path).ancestors().map(|part| folder.join(part)).collect();
+        sync(paths).await.map_err(|error| self.explain("write", path, error))
+    }
+
     pub(super) async fn write_durably(
         &self,
         folder: &FilePath,
@@ -22,26 +46,35 @@ impl Store {
         bytes: Bytes,
         mode: PutMode,
     ) -> Result<Option<String>> {
-        let name = uuid::Uuid::new_v4().simple().to_string();
-        let staged = self.root.clone().join(STAGING).join(name.as_str());
+        let (staged, file) = self.staged(folder);
         let tag = self.objects.put(&staged, bytes.into()).await?.e_tag;
         let named = async {
-            sync(vec![folder.join(STAGING).join(&name)]).await?;
+            sync(vec![file]).await?;
             match mode {
                 PutMode::Create => self.objects.rename_if_not_exists(&staged, path).await,
                 _ => self.objects.rename(&staged, path).await,
             }
         };
-        if let Err(error) = named.await {
-            // What a failed clean-up leaves, `vacuum` removes.
-            self.objects.delete(&staged).await.ok();
-            return Err(error);
-        }
+        self.clean_up_after(named.await, &staged).await?;
         self.sync_parents(folder, path).await?;
         Ok(tag)
     }
 
-    /// Tells the system that a file in a folder will not be read soon, so that the next reuses its memory.
+    /// A new name, as the store and as the system know it.
+    fn staged(&self, folder: &FilePath) -> (Path, PathBuf) {
+        let name = uuid::Uuid::new_v4().simple().to_string();
+        (self.root.clone().join(STAGING).join(name.as_str()), folder.join(STAGING).join(name))
+    }
+
+    async fn clean_up_after(&self, outcome: Result<()>, staged: &Path) -> Result<()> {
+        if outcome.is_err() {
+            // What a failed clean-up leaves, `vacuum` removes.
+            self.objects.delete(staged).await.ok();
+        }
+        outcome
+    }
+
+    /// Tells the system that a file in a folder will not be read again, so that the next reuses its memory.
     #[cfg_attr(not(target_os = "linux"), expect(unused_variables))]
     pub fn uncache(&self, path: &str) {
         #[cfg(target_os = "linux")]
@@ -106,12 +139,49 @@ pub(super) async fn touch(folder: &FilePath, name: &str) -> Result<()> {
     sync(folder.ancestors().take(2).map(FilePath::to_owned).collect()).await
 }
 
-async fn sync(paths: Vec<PathBuf>) -> Result<()> {
-    tokio::task::spawn_blocking(move || paths.iter().try_for_each(|path| File::open(path)?.sync_all()))
-        .await?
-        .map_err(failure)
+fn write_uncached(path: &FilePath, bytes: &[u8]) -> io::Result<()> {
+    path.parent().map(std::fs::create_dir_all).transpose()?;
+    let mut file = File::create_new(path)?;
+    let done = write_directly(&file, bytes)?;
+    file.write_all(&bytes[done..])
 }
 
-fn failure(error: std::io::Error) -> Error {
+/// Returns how many of the bytes went straight to the disk. A file system may refuse that.
+#[cfg(target_os = "linux")]
+fn write_directly(mut file: &File, bytes: &[u8]) -> io::Result<usize> {
+    use rustix::fs::{OFlags, fcntl_setfl};
+    // It takes whole blocks, from memory that is aligned to them.
+    const BLOCK: usize = 4096;
+    const PIECE: usize = 1024 * BLOCK;
+    if fcntl_setfl(file, OFlags::DIRECT).is_err() {
+        return Ok(0);
+    }
+    let mut buffer = Vec::<u8>::with_capacity(BLOCK + PIECE.min(bytes.len()));
+    let start = buffer.as_ptr().addr().wrapping_neg() % BLOCK;
+    for piece in bytes[..bytes.len() - bytes.len() % BLOCK].chunks(PIECE) {
+        buffer.resize(start, 0);
+        buffer.extend_from_slice(piece);
+        if file.write_all(&buffer[start..]).is_err() {
+            break;
+        }
+    }
+    fcntl_setfl(file, OFlags::empty())?;
+    Ok(io::Seek::stream_position(&mut file)? as usize)
+}
+
+#[cfg(not(target_os = "linux"))]
+fn write_directly(_: &File, _: &[u8]) -> io::Result<usize> {
+    Ok(0)
+}
+
+async fn sync(paths: Vec<PathBuf>) -> Result<()> {
+    blocking(move || paths.iter().try_for_each(|path| File::open(path)?.sync_all())).await
+}
+
+async fn blocking(work: impl FnOnce() -> io::Result<()> + Send + 'static) -> Result<()> {
+    tokio::task::spawn_blocking(work).await?.map_err(failure)
+}
+
+fn failure(error: io::Error) -> Error {
     Error::Generic { store: "folder", source: error.into() }
 }

@@ -53,17 +53,10 @@ impl Reader<'_> {
     /// The value as it is stored, the same whether it was written as text or not. `None` if it is not stored.
     pub(super) fn json(&mut self, value: Value, is_prose: bool) -> Option<Json> {
         match value.content() {
+            _ if let Some(number) = self.json_number(value) => Some(Json::number(number)),
             _ if value.is_missing() => None,
-            Content::Number(number) => Some(Json::number(number)),
             Content::Bool(flag) => Some(Json::Flag(flag)),
-            Content::Text(text) => {
-                let is_numeric = text.trim_start().starts_with(|c: char| c.is_ascii_digit() || "+-.".contains(c))
-                    && !is_code(text, value.folded_key());
-                let number =
-                    is_numeric.then(|| values::number(text, self.rules.style(value.style()), false).ok()).flatten();
-                let json = number.filter(|number| number.is_finite()).map(Json::number).or_else(|| self.text(text));
-                json.filter(|json| !(is_prose && matches!(json, Json::Text(_))))
-            }
+            Content::Text(text) => self.text(text).filter(|json| !(is_prose && matches!(json, Json::Text(_)))),
             // Lists of numbers under a prose word are token ids.
             Content::Array if !is_prose && value.children().nth(LONGEST_LIST).is_none() => {
                 let items = value.children().map(|item| self.json(item, false)).collect::<Option<Vec<_>>>()?;
@@ -77,6 +70,22 @@ impl Reader<'_> {
             }
             _ => None,
         }
+    }
+
+    #[inline(always)]
+    pub(super) fn json_number(&self, value: Value) -> Option<f64> {
+        let is_numeric = |text: &str| {
+            text.trim_start().starts_with(|c: char| c.is_ascii_digit() || "+-.".contains(c))
+                && !is_code(text, value.folded_key())
+        };
+        match value.content() {
+            Content::Number(number) => Some(number),
+            Content::Text(text) if is_numeric(text) => {
+                values::number(text, self.rules.style(value.style()), false).ok()
+            }
+            _ => None,
+        }
+        .filter(|number| number.is_finite())
     }
 
     fn text(&mut self, text: &str) -> Option<Json> {

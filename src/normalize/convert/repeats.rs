@@ -22,7 +22,7 @@ pub struct Repeats {
     setup: Vec<u8>,
     numbers: Vec<(Col, f64)>,
     /// Those without a column, each with its place in the row.
-    extra: Vec<(usize, Json)>,
+    extra: Vec<(usize, f64)>,
     hits: usize,
     is_in_vain: bool,
 }
@@ -55,8 +55,9 @@ impl Repeats {
         };
         if let Some(run) = self.runs.get_mut(&self.setup).filter(|run| Rc::ptr_eq(&run.plan, &plan)) {
             self.numbers.iter().for_each(|&(col, number)| run.record.set(col, number));
-            if run.places.iter().zip(&self.extra).any(|(&at, (_, number))| run.extra[at].1 != *number) {
-                run.places.iter().zip(self.extra.drain(..)).for_each(|(&at, (_, number))| run.extra[at].1 = number);
+            let extra = || run.places.iter().zip(&self.extra).map(|(&at, &(_, number))| (at, Json::number(number)));
+            if extra().any(|(at, number)| run.extra[at].1 != number) {
+                extra().for_each(|(at, number)| run.extra[at].1 = number);
                 reader.memo.extra.object(&run.extra).into_iter().for_each(|json| run.record.set_text(Col::Extra, json));
             }
             run.record.locate(top.location(), place);
@@ -96,9 +97,7 @@ impl Repeats {
                         continue;
                     }
                 }
-                Some(Plain::Extra)
-                    if let Some(number @ (Json::Number(_) | Json::Whole(_))) = reader.json(value, true) =>
-                {
+                Some(Plain::Extra) if let Some(number) = reader.json_number(value) => {
                     self.extra.push((at, number));
                     continue;
                 }
@@ -127,8 +126,8 @@ impl Repeats {
     /// `None` unless each of the row's numbers went where it was expected.
     fn finish(&self, (mut record, month): (Record, Rc<str>), plan: Rc<Plan>) -> Option<Finished> {
         let extra = std::mem::take(&mut record.extra);
-        let place = |(at, number): &(usize, Json)| {
-            extra.iter().position(|(name, own)| Rc::ptr_eq(name, &plan[*at].field.name) && own == number)
+        let place = |&(at, number): &(usize, f64)| {
+            extra.iter().position(|(name, own)| Rc::ptr_eq(name, &plan[at].field.name) && *own == Json::number(number))
         };
         let places: Vec<usize> = self.extra.iter().map(place).collect::<Option<_>>()?;
         let took_all =

@@ -6,6 +6,7 @@ use std::fmt;
 use crate::normalize::values::{self, Style};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[repr(u64)]
 pub enum Content<'a> {
     Null,
     Bool(bool),

@@ -24,8 +24,9 @@ pub(super) struct Node {
     item: Item,
 }
 
-/// Eight-byte fields are split to keep a node at sixteen bytes.
+/// Eight-byte fields are split to keep a node at sixteen bytes. A wide tag aligns them, or each copy would stall.
 #[derive(Clone, Copy)]
+#[repr(u32)]
 pub(super) enum Item {
     Null,
     Bool(bool),

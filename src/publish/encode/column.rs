@@ -17,49 +17,49 @@ use zstd::zstd_safe::CParameter;
 
 use super::hybrid;
 use super::values::{Dictionary, Values};
-use crate::publish::Area;
 
 const LEVEL: i32 = 1;
-/// This level finds repeats but leaves the rest as it is, which suits what only the next run reads.
+/// This level finds repeats but leaves the rest as it is. Paths and JSON are mostly repeats.
 const QUICK_LEVEL: i32 = -4;
 /// This one finds only long repeats, since the digits of measurements do not compress.
 const NUMBERS_LEVEL: i32 = -32;
+const SAMPLE_BYTES: usize = 32 << 10;
 /// A longer text is no use for skipping a file, and would swell its footer.
 const LONGEST_BOUND: usize = 128;
 
 /// Encodes one column after another in the same memory.
+#[derive(Default)]
 pub struct Columns {
-    area: Area,
     zstd: Compressor<'static>,
     page: Vec<u8>,
 }
 
 impl Columns {
-    pub fn new(area: Area) -> Self {
-        Self { area, zstd: Compressor::default(), page: Vec::new() }
-    }
-
     pub fn encode(&mut self, descriptor: ColumnDescPtr, arrays: &[&ArrayRef]) -> Result<(Bytes, ColumnCloseResult)> {
         let kind = descriptor.physical_type();
         let (rows, nulls) = self.start_page(arrays);
         let dictionary = self.add_values(kind, arrays, rows - nulls)?;
 
+        let holds_ids = dictionary.is_none() && descriptor.name().ends_with("_id");
         let (encoding, level) = match (&dictionary, kind) {
             (Some(_), _) => (Encoding::RLE_DICTIONARY, LEVEL),
-            (None, Type::BYTE_ARRAY) if self.area == Area::Tables => (Encoding::PLAIN, LEVEL),
+            (None, Type::BYTE_ARRAY) if holds_ids => (Encoding::PLAIN, LEVEL),
             (None, Type::BYTE_ARRAY) => (Encoding::PLAIN, QUICK_LEVEL),
             (None, _) => (Encoding::PLAIN, NUMBERS_LEVEL),
         };
         self.zstd.set_compression_level(level)?;
         // Ids have no repeats worth finding. With the smallest table the search gives up, and only their digits are coded.
-        let holds_ids = dictionary.is_none() && descriptor.name().ends_with("_id");
         self.zstd.set_parameter(CParameter::HashLog(if holds_ids { 6 } else { 0 }))?;
-        let packed = self.zstd.compress(&self.page)?;
         let size = self.page.len();
-        // Readers are quicker without a codec that saves next to nothing.
-        let (compression, data) = match dictionary.is_some() || packed.len() < size - size / 16 {
-            true => (Compression::ZSTD(ZstdLevel::default()), packed),
-            false => (Compression::UNCOMPRESSED, std::mem::replace(&mut self.page, packed)),
+        // Readers are quicker without a codec that saves next to nothing. Of numbers, the end shows whether it will.
+        let saves = |packed: &[u8], size: usize| packed.len() < size - size / 16;
+        let is_in_vain = level == NUMBERS_LEVEL
+            && size > 4 * SAMPLE_BYTES
+            && !saves(&self.zstd.compress(&self.page[size - SAMPLE_BYTES..])?, SAMPLE_BYTES);
+        let packed = (!is_in_vain).then(|| self.zstd.compress(&self.page)).transpose()?;
+        let (compression, data) = match packed.filter(|packed| dictionary.is_some() || saves(packed, size)) {
+            Some(packed) => (Compression::ZSTD(ZstdLevel::default()), packed),
+            None => (Compression::UNCOMPRESSED, std::mem::replace(&mut self.page, Vec::with_capacity(size))),
         };
 
         let (mut output, mut uncompressed) = (TrackedWrite::new(Vec::with_capacity(data.len() + 64)), 0);

@@ -15,11 +15,10 @@ enum Group {
 
 /// Appends `keys`, each of which fits into `width` bits.
 pub fn keys(keys: &[u16], width: usize, output: &mut Vec<u8>) {
-    let group = |keys: &[u16]| match keys == [keys[0]; 8] {
-        true => Group::Same(keys[0]),
-        false => Group::Packed(keys.iter().rfold(0, |bits, &key| bits << width | u128::from(key))),
-    };
-    write(keys.chunks(8).map(group), width, output);
+    let packed = |keys: &[u16]| Group::Packed(keys.iter().rfold(0, |bits, &key| bits << width | u128::from(key)));
+    let group = |keys: &[u16; 8]| if *keys == [keys[0]; 8] { Group::Same(keys[0]) } else { packed(keys) };
+    let (whole, rest) = keys.as_chunks();
+    write(whole.iter().map(group).chain((!rest.is_empty()).then(|| packed(rest))), width, output);
 }
 
 /// Appends a bitmap whose spare bits are 0.
@@ -38,28 +37,36 @@ pub fn run(value: u16, count: usize, width: usize, output: &mut Vec<u8>) {
 }
 
 fn write(groups: impl Iterator<Item = Group>, width: usize, output: &mut Vec<u8>) {
-    let (mut groups, mut packed_header) = (groups.peekable(), None);
-    while let Some(group) = groups.next() {
+    let (mut same, mut packed_header) = (None, None);
+    let end_run =
+        |same: Option<(u16, usize)>, output: &mut _| same.map(|(value, count)| run(value, count, width, output));
+    for group in groups {
         match group {
+            Group::Same(value)
+                if let Some((own, count)) = &mut same
+                    && *own == value =>
+            {
+                *count += 8
+            }
             Group::Same(value) => {
-                let mut count = 8;
-                while groups.next_if(|next| matches!(next, Group::Same(other) if *other == value)).is_some() {
-                    count += 8;
-                }
-                run(value, count, width, output);
+                end_run(same.replace((value, 8)), output);
                 packed_header = None;
             }
             Group::Packed(bits) => {
+                end_run(same.take(), output);
                 let header = packed_header.filter(|&at: &usize| output[at] >> 1 < MOST_PACKED).unwrap_or_else(|| {
                     output.push(1);
                     output.len() - 1
                 });
                 output[header] += 2;
-                output.extend_from_slice(&bits.to_le_bytes()[..width]);
+                // A copy of a fixed length is no call.
+                output.extend_from_slice(&bits.to_le_bytes());
+                output.truncate(output.len() + width - size_of_val(&bits));
                 packed_header = Some(header);
             }
         }
     }
+    end_run(same, output);
 }
 
 fn varint(mut number: usize, output: &mut Vec<u8>) {

@@ -21,7 +21,6 @@ use parquet::file::writer::SerializedFileWriter;
 
 use column::Columns;
 
-use super::Area;
 use crate::schema::{self, DESCRIPTION};
 
 /// A row group ends at its number of rows, or once it has this much text for each. Each of its columns is one page.
@@ -34,12 +33,11 @@ pub struct Encoder {
     rows_in_group: usize,
     text_in_group: usize,
     group_rows: usize,
-    area: Area,
 }
 
 impl Encoder {
     /// `schema` has only the types of [`schema::Type`]. Its columns get the descriptions of the table `name`.
-    pub fn new(name: &str, schema: &Schema, area: Area, group_rows: usize) -> Result<Self> {
+    pub fn new(name: &str, schema: &Schema, group_rows: usize) -> Result<Self> {
         let described = |field: &FieldRef| {
             let description = schema::description(name, field.name()).map(|text| (DESCRIPTION.into(), text.into()));
             field.as_ref().clone().with_metadata(description.into_iter().collect())
@@ -54,7 +52,6 @@ impl Encoder {
             rows_in_group: 0,
             text_in_group: 0,
             group_rows,
-            area,
         })
     }
 
@@ -97,7 +94,7 @@ impl Encoder {
         let descriptors = self.file.schema_descr().columns().to_vec();
         // A generous guess. Growing would copy the file, and what is never written costs no memory.
         self.file.inner_mut().reserve(4 * rows * descriptors.len());
-        let (mut group, mut columns) = (self.file.next_row_group()?, Columns::new(self.area));
+        let (mut group, mut columns) = (self.file.next_row_group()?, Columns::default());
         for (at, descriptor) in descriptors.into_iter().enumerate() {
             let arrays: Vec<_> = batches.iter().map(|batch| batch.column(at)).collect();
             let (pages, summary) = columns.encode(descriptor, &arrays)?;

@@ -8,13 +8,12 @@ use parquet::arrow::arrow_reader::{ArrowReaderOptions, ParquetRecordBatchReaderB
 use parquet::file::statistics::Statistics;
 
 use super::Encoder;
-use crate::publish::Area;
 use crate::schema::Type;
 
 const GROUP_ROWS: usize = 131_072;
 
 fn encoded(table: &RecordBatch, rows_at_once: usize) -> ParquetRecordBatchReaderBuilder<bytes::Bytes> {
-    let mut encoder = Encoder::new("", &table.schema(), Area::Tables, GROUP_ROWS).unwrap();
+    let mut encoder = Encoder::new("", &table.schema(), GROUP_ROWS).unwrap();
     for start in (0..table.num_rows()).step_by(rows_at_once) {
         encoder.write(&table.slice(start, rows_at_once.min(table.num_rows() - start))).unwrap();
     }

@@ -136,10 +136,9 @@ impl Shared {
             |name: &String| DECLARED.contains_key(name) && !self.build.user_sql.tables.contains_key(name);
         let (mut tables, state): (Tables, Tables) = all.into_iter().partition(|(name, _)| is_published(name));
         merge(lake_wide::own_tables(self, &tables).await?, &mut tables);
-        for (name, table) in &mut tables {
-            fill_if_empty(&self.build.writer, name, table).await?;
-            table.files.sort_by(|a, b| a.month.cmp(&b.month));
-        }
+        let filled = tables.iter_mut().map(|(name, table)| fill_if_empty(&self.build.writer, name, table));
+        futures::future::try_join_all(filled.collect::<Vec<_>>()).await?;
+        tables.values_mut().for_each(|table| table.files.sort_by(|a, b| a.month.cmp(&b.month)));
         Ok(Built { tables, state, health })
     }
 
@@ -156,7 +155,9 @@ impl Shared {
     async fn read(&self, table: &Table) -> Result<Rows> {
         let mut rows = Rows::empty(table.schema());
         for file in &table.files {
-            rows.batches.extend(self.build.lake.read(table, file).await?.collect::<Result<Vec<_>>>()?);
+            let batches = self.build.lake.read_in_batches(table, file, self.build.budget.batch_rows()).await?;
+            rows.batches.extend(batches.collect::<Result<Vec<_>>>()?);
+            self.build.lake.store.uncache(&file.path);
         }
         Ok(rows)
     }
