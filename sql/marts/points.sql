@@ -50,14 +50,16 @@ derived as (
 ),
 
 checked as (
+{% if retractions %}
     select *, reasons is not null as has_retracted
     from (
-        select
-            *,
-            {% if retractions %}nullif(concat_ws('; '{% for retraction in retractions %}, case when ({{ retraction.where }}
-            ) then {{ retraction.reason | literal }} end{% endfor %}), ''){% else %}cast(null as varchar){% endif %} as reasons
+        select *, nullif(concat_ws('; '{% for retraction in retractions %}, case when ({{ retraction.where }}
+        ) then {{ retraction.reason | literal }} end{% endfor %}), '') as reasons
         from derived
     )
+{% else %}
+    select *, cast(null as varchar) as reasons, false as has_retracted from derived
+{% endif %}
 )
 
 select

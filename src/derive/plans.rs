@@ -28,7 +28,7 @@ use tokio::sync::OnceCell;
 
 type Plan = Arc<dyn ExecutionPlan>;
 
-/// A query, its partitions, and each table's columns and the digits of its number of rows, halved.
+/// A query, its partitions, and each table's columns and size: no rows, some, thousands or millions.
 pub type Shape = (String, usize, Vec<(SchemaRef, Option<u32>)>);
 
 #[derive(Clone, Default)]

@@ -295,7 +295,7 @@ impl Workspace {
     ) -> Result<Arc<dyn ExecutionPlan>> {
         let shape = |name: &String| {
             let rows = self.inputs.get(name)?.held()?;
-            Some((rows.schema.clone(), rows.count().checked_ilog10().map(|digits| digits / 2)))
+            Some((rows.schema.clone(), rows.count().checked_ilog10().map(|digits| digits / 3)))
         };
         let shapes =
             tables.iter().map(shape).collect::<Option<_>>().filter(|_| matches!(self.models, Models::BuiltIn(_)));

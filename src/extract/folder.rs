@@ -1,9 +1,8 @@
 //! A source on a local disk. `object_store` hides files named like `run#1`, and one odd name fails its whole listing.
 
 use std::collections::HashMap;
-use std::fs::{File, Metadata};
+use std::fs::File;
 use std::io::{self, ErrorKind, Read};
-use std::os::unix::fs::MetadataExt;
 use std::panic::resume_unwind;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
@@ -13,9 +12,11 @@ use arrow::datatypes::ToByteSlice;
 use bytes::Bytes;
 use chrono::DateTime;
 use globset::GlobSet;
+use rustix::fs::{FileType, Stat};
 use rustix::io::Errno;
 use walkdir::{DirEntry, WalkDir};
 
+use super::Paths;
 use crate::engine::cores;
 use crate::schema::manifest::is_litter;
 use crate::store::Object;
@@ -52,7 +53,10 @@ impl Folder {
             || Vec::from_iter(walk.lock().unwrap_or_else(PoisonError::into_inner).by_ref().take(ENTRIES_AT_ONCE));
         let list = || {
             let entries = std::iter::repeat_with(take).take_while(|entries| !entries.is_empty()).flatten();
-            entries.filter_map(|entry| describe(entry, &root, exclude).transpose()).collect::<Result<Vec<_>>>()
+            let mut paths = Paths::default();
+            entries
+                .filter_map(|entry| describe(entry, &root, exclude, &mut paths).transpose())
+                .collect::<Result<Vec<_>>>()
         };
         let parts: Result<Vec<_>> = std::thread::scope(|scope| {
             let threads: Vec<_> = (0..cores().min(MOST_THREADS)).map(|_| scope.spawn(list)).collect();
@@ -68,12 +72,12 @@ impl Folder {
 
     /// `None` if the file is gone.
     pub fn open(&self, listed: &Object) -> Result<Option<File>> {
-        self.with_file(listed, Ok)
+        self.with_file(listed, &mut Paths::default(), Ok)
     }
 
     /// Blocks, since the thread that parses a local file also reads it.
-    pub fn read(&self, listed: &Object) -> Result<Option<Bytes>> {
-        self.with_file(listed, |mut file| {
+    pub fn read(&self, listed: &Object, paths: &mut Paths) -> Result<Option<Bytes>> {
+        self.with_file(listed, paths, |mut file| {
             // A small file that ends where the listing said takes one call.
             let mut bytes = Vec::with_capacity(listed.size as usize + 1);
             bytes.resize(bytes.capacity().min(1 << 16), 0);
@@ -87,9 +91,14 @@ impl Folder {
         })
     }
 
-    fn with_file<T>(&self, listed: &Object, read: impl FnOnce(File) -> io::Result<T>) -> Result<Option<T>> {
+    fn with_file<T>(
+        &self,
+        listed: &Object,
+        paths: &mut Paths,
+        read: impl FnOnce(File) -> io::Result<T>,
+    ) -> Result<Option<T>> {
         let place = self.renamed.get(&listed.path).cloned().unwrap_or_else(|| self.root.join(&listed.path));
-        match File::open(&place).and_then(read) {
+        match paths.open(&place).and_then(read) {
             Ok(read) => Ok(Some(read)),
             Err(error) if is_no_file(&error) => Ok(None),
             Err(error) => Err(failure("read", &place, &error)),
@@ -102,16 +111,22 @@ fn describe(
     entry: walkdir::Result<DirEntry>,
     root: &Path,
     exclude: &GlobSet,
+    paths: &mut Paths,
 ) -> Result<Option<(Object, Option<PathBuf>)>> {
-    let (entry, metadata) = match entry.and_then(|entry| entry.metadata().map(|metadata| (entry, metadata))) {
-        Ok((_, metadata)) if !metadata.is_file() => return Ok(None),
-        Ok(found) => found,
-        Err(error) => {
-            let path = error.path().unwrap_or(root);
-            let is_wanted = !path.ends_with("lost+found") && !exclude.is_match(path.strip_prefix(root).unwrap_or(path));
-            let cause = error.io_error().filter(|cause| is_wanted && !is_no_file(cause));
-            return cause.map_or(Ok(None), |cause| Err(failure("list", path, cause)));
-        }
+    let pass_over = |path: &Path, cause: Option<&io::Error>| {
+        let is_wanted = !path.ends_with("lost+found") && !exclude.is_match(path.strip_prefix(root).unwrap_or(path));
+        cause
+            .filter(|cause| is_wanted && !is_no_file(cause))
+            .map_or(Ok(None), |cause| Err(failure("list", path, cause)))
+    };
+    let entry = match entry {
+        Ok(entry) if entry.file_type().is_dir() => return Ok(None),
+        Ok(entry) => entry,
+        Err(error) => return pass_over(error.path().unwrap_or(root), error.io_error()),
+    };
+    let metadata = match paths.describe(entry.path()) {
+        Ok(metadata) if FileType::from_raw_mode(metadata.st_mode).is_file() => metadata,
+        other => return pass_over(entry.path(), other.err().as_ref()),
     };
     let name = if entry.depth() == 0 { entry.file_name() } else { entry.path().strip_prefix(root)?.as_os_str() };
     let place = (entry.depth() == 0 || name.to_str().is_none()).then(|| entry.path().to_owned());
@@ -119,13 +134,14 @@ fn describe(
 }
 
 /// The tag has the time of the last change of any kind, since `cp -p` and `rsync -t` set the modification time.
-fn object(path: String, metadata: &Metadata) -> Object {
-    let times = [metadata.mtime(), metadata.mtime_nsec(), metadata.ctime(), metadata.ctime_nsec()];
+#[allow(clippy::unnecessary_cast, reason = "the types differ between systems")]
+fn object(path: String, file: &Stat) -> Object {
+    let times = [file.st_mtime as i64, file.st_mtime_nsec as i64, file.st_ctime as i64, file.st_ctime_nsec as i64];
     Object {
         path,
-        size: metadata.len(),
-        modified: DateTime::from_timestamp(metadata.mtime(), 0).unwrap_or_default(),
-        tag: Some(digest([[metadata.ino(), metadata.len()].to_byte_slice(), times.to_byte_slice()].concat())),
+        size: file.st_size as u64,
+        modified: DateTime::from_timestamp(times[0], 0).unwrap_or_default(),
+        tag: Some(digest([[file.st_ino as i64, file.st_size as i64].to_byte_slice(), times.to_byte_slice()].concat())),
     }
 }
 

@@ -1,6 +1,7 @@
 //! Extract: lists a source's objects, and fetches those that are asked for.
 
 mod folder;
+mod paths;
 
 use std::collections::{BTreeSet, HashSet};
 use std::io::Read;
@@ -11,6 +12,7 @@ use globset::GlobSet;
 use tokio::runtime::Handle;
 
 use folder::Folder;
+pub use paths::Paths;
 
 use crate::error::usage;
 use crate::lake::MARKER;
@@ -114,10 +116,10 @@ impl Listing {
 
     /// A listed object's bytes. A remote one is described as it is now. A local one keeps its listed tag, which
     /// never comes back once the file has changed, so the next run reads a file that changed meanwhile again.
-    pub async fn fetch(&self, listed: &Object) -> Result<(Object, Bytes)> {
+    pub async fn fetch(&self, listed: &Object, paths: &mut Paths) -> Result<(Object, Bytes)> {
         let path = listed.path.as_str();
         let fetched = match &self.place {
-            Place::Local(folder) => folder.read(listed)?.map(|bytes| (listed.clone(), bytes)),
+            Place::Local(folder) => folder.read(listed, paths)?.map(|bytes| (listed.clone(), bytes)),
             Place::File(store) => store.fetch("").await?,
             Place::Prefix(store) => {
                 // What a console creates for an empty folder is listed without its slash, and so is not found.
@@ -194,8 +196,8 @@ mod tests {
         let listing = Listing::new(&Source::default(), &Location::Local(root.clone()), &lake).await.unwrap();
 
         std::fs::rename(root.join(".a.json.Xq3zT1"), root.join("a.json")).unwrap();
-        assert!(listing.fetch(&listing.objects[0]).await.unwrap_err().is::<Vanished>());
+        assert!(listing.fetch(&listing.objects[0], &mut Paths::default()).await.unwrap_err().is::<Vanished>());
         std::fs::remove_dir_all(&root).unwrap();
-        assert!(!listing.fetch(&listing.objects[0]).await.unwrap_err().is::<Vanished>());
+        assert!(!listing.fetch(&listing.objects[0], &mut Paths::default()).await.unwrap_err().is::<Vanished>());
     }
 }

@@ -90,9 +90,9 @@ pub fn unfetched(path: &str, size: u64, rules: &Rules) -> Option<Content> {
 
 /// Whether an object goes through [`Input::open`]. A document is held anyway, so one of modest size is fetched whole.
 pub fn is_streamed(path: &str, size: u64, rules: &Rules) -> bool {
-    let is_document = ["json", "yaml", "yml", "xlsx", "zip"].contains(&&*syntax::extension(path));
+    let is_document = || ["json", "yaml", "yml", "xlsx", "zip"].contains(&&*syntax::extension(path));
     size >= stream::LARGE
-        && (!is_document || size > rules.max_size.min(16 * stream::LARGE))
+        && (!is_document() || size > rules.max_size.min(16 * stream::LARGE))
         && unfetched(path, size, rules).is_none()
 }
 

@@ -12,7 +12,7 @@ use tokio::task::JoinSet;
 use super::sink::Files;
 use super::survey::Found;
 use crate::budget::Budget;
-use crate::extract::Vanished;
+use crate::extract::{Paths, Vanished};
 use crate::lake::DataFile;
 use crate::normalize::{self, Content, Input, Normalizer, Sink};
 use crate::progress::Progress;
@@ -83,7 +83,7 @@ async fn feed(wanted: Vec<Found>, sender: mpsc::Sender<Job>, budget: Budget) {
         let room = room.clone();
         async move {
             let permit = room.acquire_many_owned((found.object().size >> 10).min(kilobytes) as u32).await.ok();
-            let fetched = fetch(&found).await;
+            let fetched = fetch(&found, &mut Paths::default()).await;
             (found, Some(fetched), permit)
         }
     });
@@ -98,15 +98,15 @@ async fn feed(wanted: Vec<Found>, sender: mpsc::Sender<Job>, budget: Budget) {
     }
 }
 
-async fn fetch(found: &Found) -> Result<Fetched> {
+async fn fetch(found: &Found, paths: &mut Paths) -> Result<Fetched> {
     let (Found { source, version, .. }, Object { path, size, .. }) = (found, found.object());
     if let Some(content) = normalize::unfetched(path, *size, &source.rules) {
         return Ok(Fetched { version: version.clone(), size: *size, content, hash: None, beside: Vec::new() });
     }
-    let (object, bytes) = source.listing.fetch(found.object()).await?;
+    let (object, bytes) = source.listing.fetch(found.object(), paths).await?;
     let (mut objects, mut files) = (vec![object], Vec::new());
     for listed in found.beside() {
-        let Some((object, bytes)) = unless_vanished(source.listing.fetch(listed).await)? else { continue };
+        let Some((object, bytes)) = unless_vanished(source.listing.fetch(listed, paths).await)? else { continue };
         objects.push(object);
         files.push((listed.path.clone(), bytes));
     }
@@ -149,7 +149,7 @@ fn work(
     let (mut normalizer, mut read, runtime) = (Normalizer::new(sink), Read::default(), Handle::current());
     // Growing would copy them, and what is reserved but never written costs no memory.
     read.entries.reserve(objects);
-    let (mut taken, mut at_once) = (Vec::new(), 1);
+    let (mut taken, mut at_once, mut paths) = (Vec::new(), 1, Paths::default());
     loop {
         if taken.is_empty() {
             jobs.blocking_lock().blocking_recv_many(&mut taken, at_once);
@@ -159,7 +159,8 @@ fn work(
         // Threads would spend longer on the queue than on a small file.
         at_once = if found.object().size < 64 << 10 { 64 } else { 1 };
         let _turn = large_object.filter(|_| found.object().size >= LARGE_BYTES).map(Mutex::blocking_lock);
-        let fetch = || if is_streamed(&found) { stream(&found, &runtime) } else { runtime.block_on(fetch(&found)) };
+        let fetch =
+            || if is_streamed(&found) { stream(&found, &runtime) } else { runtime.block_on(fetch(&found, &mut paths)) };
         let fetched = unless_vanished(fetched.unwrap_or_else(fetch))?;
         let (rules, path) = (&found.source.rules, &found.object().path);
         let Some(Fetched { version, size, content, hash, beside }) = fetched else {

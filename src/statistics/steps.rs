@@ -28,11 +28,11 @@ pub fn steps(values: &[f64]) -> Vec<Step> {
     // Neighbours differ by the noise alone, but for a few. Their mean distance is 2 / √π standard deviations.
     let distance = values.windows(2).map(|pair| (pair[1] - pair[0]).abs()).sum::<f64>() / (values.len() - 1) as f64;
     let noise = (distance / std::f64::consts::FRAC_2_SQRT_PI).max(LEAST_NOISE);
-    let mut levels = values.to_vec();
+    let mut levels = [&[0.0], values].concat();
     for (at, _) in (0..).zip(values.windows(2)).filter(|(_, pair)| (pair[1] - pair[0]).abs() > FAR * noise) {
-        (at..at + 2).for_each(|at| levels[at] = without_blip(values, at, noise));
+        (at..at + 2).for_each(|at| levels[1 + at] = without_blip(values, at, noise));
     }
-    let sums = Sums::of(levels.into_iter().map(|level| level - values[0]));
+    let sums = Sums::of(levels, values[0]);
     if sums.is_level(noise) {
         return Vec::new();
     }
@@ -60,14 +60,15 @@ struct Sums {
 }
 
 impl Sums {
-    fn of(values: impl Iterator<Item = f64>) -> Self {
+    /// `values` start with a 0, and are counted from `base`.
+    fn of(mut values: Vec<f64>, base: f64) -> Self {
         let (mut sum, mut squares) = (0.0, 0.0);
-        let running = values.map(|value| {
-            (sum, squares) = (sum + value, squares + value * value);
-            sum
-        });
-        let before = std::iter::once(0.0).chain(running).collect();
-        Self { before, squares }
+        for value in &mut values[1..] {
+            let own = *value - base;
+            (sum, squares) = (sum + own, squares + own * own);
+            *value = sum;
+        }
+        Self { before: values, squares }
     }
 
     fn mean(&self, start: usize, end: usize) -> f64 {

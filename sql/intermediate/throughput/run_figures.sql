@@ -67,19 +67,13 @@ totalled as (
     from over_all_gpus
 ),
 
-with_input as (
+named as (
     select
         *,
         coalesce(
             input_tps, input_per_gpu * gpus, case when total_tps is null then input_tokens / window_s end,
             case when total_rate >= output_rate then total_rate - output_rate end
-        ) as input_rate
-    from totalled
-),
-
-named as (
-    select
-        *,
+        ) as input_rate,
         coalesce(
             named_workload,
             slashed(fixed_isl, fixed_osl),
@@ -87,7 +81,7 @@ named as (
                 slashed(power(2.0, round(log2(real_isl))), power(2.0, round(log2(real_osl))))
             end
         ) as workload_name
-    from with_input
+    from totalled
 )
 
 select

@@ -154,7 +154,8 @@ pub fn is_markdown(name: &str) -> bool {
 }
 
 pub fn is_tree(name: &str) -> bool {
-    JSON.iter().chain(&YAML).any(|known| *known == extension(name))
+    let own = extension(name);
+    JSON.contains(&&*own) || YAML.contains(&&*own)
 }
 
 pub fn is_table(name: &str) -> bool {

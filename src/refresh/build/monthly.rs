@@ -24,13 +24,7 @@ pub async fn derive(shared: &Arc<Shared>, changes: &Changes, derived: &mut Table
     let (runs, budget) = (&shared.base[Base::Runs.name()], shared.build.budget);
     let rows = |months: &[String]| of_months(runs, months).rows();
     let (units, most) = (changes.units(), budget.rows());
-    // While one batch waits for a plan or the disk, another can use its core, if there is memory for both.
-    let all = rows(&units.concat());
-    let slots = match budget.threads() {
-        threads if budget.is_limited() => threads,
-        threads if all <= most * threads as u64 => 2 * threads,
-        threads => threads + 1,
-    };
+    let (all, slots) = (rows(&units.concat()), budget.threads());
     // The smallest batches of which no slot gets a second.
     let packed = |runs_in_each: u64| pack(units.clone(), rows, runs_in_each);
     let share = (all / slots as u64).max(FEWEST_RUNS);

@@ -11,7 +11,7 @@ use crate::derive::Scope;
 use crate::lake::{Table, Tables};
 
 /// So many points, of which only a few figures are read, take the memory of one run.
-const POINTS_PER_RUN: u64 = 4;
+const POINTS_PER_RUN: u64 = 11;
 
 /// Takes the scope's tables out of `derived`, less the months that must be derived again.
 pub fn unchanged(changed: &BTreeSet<String>, derived: &mut Tables) -> Tables {
