@@ -17,7 +17,7 @@ mod pipeline;
 mod schema;
 #[path = "../../src/secrets.rs"]
 mod secrets;
-#[path = "../../src/statistics.rs"]
+#[path = "../../src/statistics/mod.rs"]
 mod statistics;
 #[path = "../../src/text.rs"]
 mod text;

@@ -301,8 +301,11 @@ impl Workspace {
             tables.iter().map(shape).collect::<Option<_>>().filter(|_| matches!(self.models, Models::BuiltIn(_)));
         let shape = shapes.map(|tables| (statement.to_string(), state.config().target_partitions(), tables));
         let plan = async {
-            let plan = state.statement_to_plan(statement).await?;
+            let mut plan = state.statement_to_plan(statement).await?;
             engine::read_only().verify_plan(&plan)?;
+            if let Models::Users(_) = self.models {
+                plan = engine::with_json_as_text(DataFrame::new(state.clone(), plan))?.into_unoptimized_plan();
+            }
             state.create_physical_plan(&plan).await
         };
         Ok(match shape {
@@ -312,12 +315,12 @@ impl Workspace {
     }
 
     /// Sends a model to the cluster if it reads a table from the lake, since only those can outgrow a machine.
+    /// The cluster lacks the JSON arrows.
     #[cfg(feature = "cluster")]
     async fn distribute(&self, sql: &str, references: &[String]) -> Result<Option<SendableRecordBatchStream>> {
         let inputs: Vec<_> = references.iter().filter_map(|name| self.inputs.get_key_value(name)).collect();
-        let Some(cluster) =
-            self.engine.cluster.as_ref().filter(|_| inputs.iter().any(|(_, input)| matches!(input, Input::Stored(..))))
-        else {
+        let is_large = inputs.iter().any(|(_, input)| matches!(input, Input::Stored(..)));
+        let Some(cluster) = self.engine.cluster.as_ref().filter(|_| is_large && !sql.contains("->")) else {
             return Ok(None);
         };
         let session = cluster.session().await?;

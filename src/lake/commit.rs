@@ -9,9 +9,11 @@ use serde::{Deserialize, Serialize};
 
 use super::Damage;
 use crate::schema::{self, Column, MONTH};
+use crate::text::digest;
 
 /// The newest lake format that this build reads, and the one that it writes.
 pub const FORMAT_VERSION: u32 = 1;
+const HASH_KEY: &[u8] = br#","commit_hash":""#;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Commit {
@@ -114,6 +116,23 @@ pub struct DataFile {
 impl Commit {
     pub fn path(version: u64) -> String {
         format!("commits/{version:08}.json")
+    }
+
+    /// Its JSON, whose last field is the hash of all that precedes it.
+    pub fn to_bytes(&self) -> Result<Vec<u8>> {
+        let mut json = serde_json::to_vec(self)?;
+        json.pop();
+        let hash = digest(&json);
+        Ok([&json, HASH_KEY, hash.as_bytes(), b"\"}"].concat())
+    }
+
+    /// Fails if the bytes differ from what their hash says. Those that 0.2.0 wrote have none.
+    pub fn check_hash(bytes: &[u8], path: &str) -> Result<(), Damage> {
+        let is_changed = |at: usize| !bytes[at + HASH_KEY.len()..].starts_with(digest(&bytes[..at]).as_bytes());
+        match memchr::memmem::rfind(bytes, HASH_KEY).is_some_and(is_changed) {
+            true => Err(Damage::new(path.to_owned(), "its content has changed")),
+            false => Ok(()),
+        }
     }
 
     pub fn parse(bytes: &[u8], path: &str) -> Result<Self> {

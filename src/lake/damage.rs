@@ -39,7 +39,7 @@ impl Lake {
     /// The bytes of a data file, checked against the commit.
     pub async fn bytes(&self, file: &DataFile) -> Result<Bytes> {
         let bytes = self.store.get_if_present(&file.path).await?;
-        self.check_size(file, bytes.as_ref().map(|bytes| bytes.len() as u64))?;
+        self.check_size(&file.path, file.bytes, bytes.as_ref().map(|bytes| bytes.len() as u64))?;
         let changed = || Damage::new(self.store.describe(&file.path), "its content has changed").into();
         bytes.filter(|bytes| digest(bytes) == file.hash).ok_or_else(changed)
     }
@@ -53,7 +53,7 @@ impl Lake {
 
     /// Fails if a file of the version is missing or of another size. It reads none.
     pub async fn ensure_complete(&self, commit: &Commit) -> Result<()> {
-        let looks: Vec<_> = commit.files().map(|file| self.look_for(file)).collect();
+        let looks: Vec<_> = commit.files().map(|file| self.look_for(&file.path, file.bytes)).collect();
         let outcome: Result<()> = stream::iter(looks).buffer_unordered(CONCURRENT_REQUESTS).try_collect().await;
         let Err(damage) = Damage::caught(outcome)? else { return Ok(()) };
         if damage.problem == MISSING && !self.versions_after(commit.version).await?.is_empty() {
@@ -66,20 +66,19 @@ impl Lake {
         Ok(Damage::caught(self.bytes(file).await)?.err().map(|damage| (file.clone(), damage)))
     }
 
-    async fn look_for(&self, file: &DataFile) -> Result<()> {
-        let size = self.store.head(&file.path).await?.map(|object| object.size);
-        Ok(self.check_size(file, size)?)
+    /// Fails unless the file is there, and has so many bytes.
+    pub async fn look_for(&self, path: &str, bytes: u64) -> Result<()> {
+        Ok(self.check_size(path, bytes, self.store.head(path).await?.map(|object| object.size))?)
     }
 
-    fn check_size(&self, file: &DataFile, size: Option<u64>) -> Result<(), Damage> {
-        let place = || self.store.describe(&file.path);
+    fn check_size(&self, path: &str, expected: u64, size: Option<u64>) -> Result<(), Damage> {
+        let place = || self.store.describe(path);
         match size {
             None => Err(Damage::missing(place())),
-            Some(size) if size == file.bytes => Ok(()),
-            Some(size) => Err(Damage::new(
-                place(),
-                format!("it has {} instead of {}", counted(size, "byte"), grouped(file.bytes)),
-            )),
+            Some(size) if size == expected => Ok(()),
+            Some(size) => {
+                Err(Damage::new(place(), format!("it has {} instead of {}", counted(size, "byte"), grouped(expected))))
+            }
         }
     }
 }

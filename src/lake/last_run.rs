@@ -23,6 +23,7 @@ pub struct LastRun {
     /// Objects whose version moved on since the commit although their bytes did not, as `source/object`.
     pub touched: BTreeMap<String, String>,
     pub mirrored: Mirrored,
+    pub log_ends: LogEnds,
     /// The version of each sink, or 0 if it has none yet.
     pub sinks: BTreeMap<Sink, u64>,
     /// Where the report was written.
@@ -32,6 +33,9 @@ pub struct LastRun {
 /// For each file under `current/`, its tag and the hash of what it holds. A tag that still matches proves the
 /// content, whichever run wrote the record.
 pub type Mirrored = BTreeMap<String, (String, String)>;
+
+/// For each table, the path and the size of the last file of its Delta log.
+pub type LogEnds = BTreeMap<String, (String, u64)>;
 
 /// What is brought up to a version after its commit. It can lag, and then catches up in the next run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

@@ -14,7 +14,7 @@ use datafusion::prelude::SessionContext;
 
 pub use commit::{Commit, Coverage, DataFile, FORMAT_VERSION, Health, Inputs, Table, Tables};
 pub use damage::Damage;
-pub use last_run::{LAST_RUN, LastRun, Mirrored, Sink};
+pub use last_run::{LAST_RUN, LastRun, LogEnds, Mirrored, Sink};
 pub use scan::Scan;
 
 use crate::engine;
@@ -52,6 +52,16 @@ impl Lake {
         let path = Commit::path(version);
         let bytes = self.store.get_if_present(&path).await?;
         bytes.map(|bytes| Commit::parse(&bytes, &self.store.describe(&path))).transpose()
+    }
+
+    /// The same, but checked against its hash.
+    pub async fn verified_commit(&self, version: u64) -> Result<Option<Commit>> {
+        let (path, place) = (Commit::path(version), self.store.describe(&Commit::path(version)));
+        let parse = |bytes: bytes::Bytes| {
+            Commit::check_hash(&bytes, &place)?;
+            Commit::parse(&bytes, &place)
+        };
+        self.store.get_if_present(&path).await?.map(parse).transpose()
     }
 
     /// `None` also if the commit is damaged.

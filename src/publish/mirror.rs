@@ -12,7 +12,7 @@ use crate::lake::{Commit, DataFile, Lake, Mirrored};
 use crate::store::{CONCURRENT_REQUESTS, STAGING};
 use crate::text::digest;
 
-const FOLDER: &str = "current";
+pub const FOLDER: &str = "current";
 /// Each copy holds a whole file in memory.
 const COPIES_AT_ONCE: usize = 4;
 

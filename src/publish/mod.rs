@@ -13,7 +13,6 @@ mod verify;
 mod writer;
 
 use anyhow::{Result, bail, ensure};
-use bytes::Bytes;
 use chrono::{TimeDelta, Utc};
 
 pub use maintenance::{rollback, vacuum};
@@ -64,8 +63,7 @@ impl Writer {
             self.abandon().await;
             return Err(error);
         }
-        let created =
-            self.lake.store.create(&Commit::path(commit.version), Bytes::from(serde_json::to_vec(commit)?)).await;
+        let created = self.lake.store.create(&Commit::path(commit.version), commit.to_bytes()?.into()).await;
         if matches!(created, Ok(true)) {
             return Ok(());
         }

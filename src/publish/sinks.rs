@@ -19,10 +19,12 @@ impl<'a> Sinks<'a> {
         let mut sinks = Self { lake, run: LastRun { version: commit.version, ..run }, outcome: Ok(()) };
         let mut commit = commit.clone();
         loop {
-            let recorded = sinks.run.has_brought(Sink::Delta, commit.version);
+            let is_recorded = sinks.run.has_brought(Sink::Delta, commit.version);
+            let ends = if is_recorded { sinks.run.log_ends.clone() } else { Default::default() };
             let (copied, logged) =
-                tokio::join!(mirror::copy(lake, &commit, &sinks.run.mirrored), delta::follow(lake, &commit, recorded));
+                tokio::join!(mirror::copy(lake, &commit, &sinks.run.mirrored), delta::follow(lake, &commit, &ends));
             let copied = copied.map(|mirrored| sinks.run.mirrored = mirrored);
+            let logged = logged.map(|ends| sinks.run.log_ends = ends);
             sinks.note(Sink::Current, commit.version, copied);
             sinks.note(Sink::Delta, commit.version, logged);
             match newer(lake, commit.version).await {

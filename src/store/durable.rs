@@ -185,3 +185,19 @@ async fn blocking(work: impl FnOnce() -> io::Result<()> + Send + 'static) -> Res
 fn failure(error: io::Error) -> Error {
     Error::Generic { store: "folder", source: error.into() }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_that_bypasses_the_cache_is_whole_at_any_length() {
+        let folder = tempfile::tempdir().unwrap();
+        let bytes: Vec<u8> = std::iter::repeat_with(|| fastrand::u8(..)).take(9_000_001).collect();
+        for length in [1, 4096, 4097, 4 << 20, 9_000_000] {
+            let path = folder.path().join(format!("new/{length}"));
+            write_uncached(&path, &bytes[1..=length]).unwrap();
+            assert!(std::fs::read(path).unwrap() == bytes[1..=length]);
+        }
+    }
+}

@@ -23,6 +23,8 @@ pub struct Log<'a> {
     /// The number of the next entry.
     next: u64,
     checkpointed: u64,
+    /// The path and the size of the last file that was read or appended.
+    end: (String, u64),
 }
 
 /// The content of `_last_checkpoint`.
@@ -35,11 +37,7 @@ struct Pointer {
 impl<'a> Log<'a> {
     pub fn new(store: &'a Store, table: &str) -> Self {
         let folder = format!("{}/{table}/_delta_log", Area::Tables.folder());
-        Self { store, folder, state: State::default(), next: 0, checkpointed: 0 }
-    }
-
-    pub async fn exists(&self) -> Result<bool> {
-        Ok(self.store.head(&self.path(0, ENTRY)).await?.is_some())
+        Self { store, folder, state: State::default(), next: 0, checkpointed: 0, end: Default::default() }
     }
 
     pub async fn read(mut self) -> Result<Self> {
@@ -62,25 +60,28 @@ impl<'a> Log<'a> {
         let mut actions = vec![Action::information(commit)];
         actions.extend(changes);
         actions.push(Action::transaction(commit.version));
-        let is_written = self.store.create(&self.path(self.next, ENTRY), to_lines(&actions)?.into()).await?;
+        let (path, lines) = (self.path(self.next, ENTRY), Bytes::from(to_lines(&actions)?));
+        let is_written = self.store.create(&path, lines.clone()).await?;
         if is_written {
+            self.end = (path, lines.len() as u64);
             self.state.apply(actions);
             self.next += 1;
         }
         Ok(is_written)
     }
 
-    /// Writes a checkpoint, if one is due.
-    pub async fn close(self) -> Result<()> {
+    /// Writes a checkpoint, if one is due. Returns the log's end.
+    pub async fn close(self) -> Result<(String, u64)> {
         if self.next <= self.checkpointed + CHECKPOINT_INTERVAL {
-            return Ok(());
+            return Ok(self.end);
         }
         let version = self.next - 1;
         let (path, pointer) = (self.path(version, CHECKPOINT), self.pointer());
         let actions = self.state.into_actions();
         // A reader may be halfway through one that is there.
         self.store.create(&path, checkpoint::encode(&actions)?).await?;
-        self.store.put(&pointer, serde_json::to_vec(&Pointer { version, size: actions.len() })?.into()).await.map(drop)
+        self.store.put(&pointer, serde_json::to_vec(&Pointer { version, size: actions.len() })?.into()).await?;
+        Ok(self.end)
     }
 
     pub async fn delete(self) -> Result<()> {
@@ -94,6 +95,7 @@ impl<'a> Log<'a> {
         let path = self.path(number, kind);
         let place = self.store.describe(&path);
         let bytes = self.store.get_if_present(&path).await?.ok_or_else(|| Damage::missing(place.clone()))?;
+        self.end = (path, bytes.len() as u64);
         self.state.apply(decode(bytes).map_err(|error| Damage::new(place, error))?);
         self.next = number + 1;
         Ok(())

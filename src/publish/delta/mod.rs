@@ -10,7 +10,7 @@ mod state;
 use anyhow::{Result, bail};
 use futures::{StreamExt, stream};
 
-use crate::lake::{Commit, Damage, Lake};
+use crate::lake::{Commit, Damage, Lake, LogEnds};
 use crate::store::CONCURRENT_REQUESTS;
 use actions::Action;
 use log::Log;
@@ -18,17 +18,20 @@ use log::Log;
 /// Each failed attempt means that another run has written an entry meanwhile.
 const ATTEMPTS: usize = 10;
 
-/// Brings every log up to `commit`. If they are `recorded` as being there, it only replaces one that is gone.
-pub async fn follow(lake: &Lake, commit: &Commit, recorded: bool) -> Result<()> {
-    let logs: Vec<_> = commit.ever_published().map(|name| follow_table(lake, commit, name, recorded)).collect();
+/// Brings every log up to `commit`, and returns their ends. One that still has its `recorded` end is not even read.
+pub async fn follow(lake: &Lake, commit: &Commit, recorded: &LogEnds) -> Result<LogEnds> {
+    let follow = async |name: &String| Ok((name.clone(), follow_table(lake, commit, name, recorded.get(name)).await?));
+    let logs: Vec<_> = commit.ever_published().map(follow).collect();
     // One that fails holds up no other.
-    let outcomes: Vec<Result<()>> = stream::iter(logs).buffer_unordered(CONCURRENT_REQUESTS).collect().await;
+    let outcomes: Vec<Result<_>> = stream::iter(logs).buffer_unordered(CONCURRENT_REQUESTS).collect().await;
     outcomes.into_iter().collect()
 }
 
-async fn follow_table(lake: &Lake, commit: &Commit, name: &str, recorded: bool) -> Result<()> {
-    if recorded && Log::new(&lake.store, name).exists().await? {
-        return Ok(());
+async fn follow_table(lake: &Lake, commit: &Commit, name: &str, end: Option<&(String, u64)>) -> Result<(String, u64)> {
+    if let Some(end) = end
+        && Damage::caught(lake.look_for(&end.0, end.1).await)?.is_ok()
+    {
+        return Ok(end.clone());
     }
     for _ in 0..ATTEMPTS {
         let mut log = Log::new(&lake.store, name).read().await?;

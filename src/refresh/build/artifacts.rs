@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
+use tokio::task::JoinSet;
 
 use super::Shared;
 use super::output::Output;
@@ -12,12 +13,20 @@ use crate::lake::Tables;
 use crate::schema::base::Base;
 use crate::schema::manifest::{self, Entry};
 
-pub async fn derive(shared: Arc<Shared>, entries: Vec<Entry>, monthly: Tables) -> Result<Tables> {
-    let manifest = Rows::from(manifest::to_batch(&entries)?);
-    // So many small strings take a while to free.
-    tokio::task::spawn_blocking(|| drop(entries));
-    let mut state = Output::new(&shared.build.writer);
-    state.built_in(manifest::NAME, false, manifest.stream())?;
+/// Begins to store the manifest, which keeps a core busy while the months' queries are planned.
+pub fn manifest(shared: &Shared, entries: Vec<Entry>) -> impl Future<Output = Result<(Rows, Output)>> + use<> {
+    let (mut state, mut task) = (Output::new(&shared.build.writer), JoinSet::new());
+    task.spawn(async move {
+        let manifest = Rows::from(manifest::to_batch(&entries)?);
+        state.built_in(manifest::NAME, false, manifest.stream())?;
+        // So many small strings take a while to free.
+        tokio::task::spawn_blocking(|| drop(entries));
+        Ok((manifest, state))
+    });
+    async move { task.join_next().await.context("a task is gone")?? }
+}
+
+pub async fn derive(shared: Arc<Shared>, (manifest, state): (Rows, Output), monthly: Tables) -> Result<Tables> {
     let mut workspace = shared.workspace(Scope::Artifact, 1)?;
     monthly.iter().try_for_each(|(name, table)| workspace.attach(name, table))?;
     workspace.hold(manifest::NAME, manifest)?;

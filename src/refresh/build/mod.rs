@@ -89,11 +89,12 @@ impl Build {
             let is_monthly = Model::find(name, Scope::Month).is_some();
             table.files.retain(|file| file.rows > 0 && !(is_monthly && changes.months.contains(file.partition())));
         }
-        monthly::derive(&shared, &changes, &mut derived).await?;
-        let Changes { entries, months, .. } = changes;
+        let (units, Changes { entries, months, .. }) = (changes.units(), changes);
+        let manifest = artifacts::manifest(&shared, entries);
+        monthly::derive(&shared, units, &mut derived).await?;
         let (steps, points) = (neighbours::unchanged(&months, &mut derived), derived["points"].clone());
         let of_neighbours = shared.beside(neighbours::derive(shared.clone(), months.clone(), points, steps)).await;
-        let of_artifacts = shared.beside(artifacts::derive(shared.clone(), entries, derived.clone())).await;
+        let of_artifacts = shared.beside(artifacts::derive(shared.clone(), manifest.await?, derived.clone())).await;
         let mut history = Output::new(&shared.build.writer);
         history::derive(&shared, &months, &mut derived, &mut history).await?;
 

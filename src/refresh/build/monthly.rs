@@ -12,7 +12,6 @@ use crate::derive::Scope;
 use crate::engine;
 use crate::evidence::Described;
 use crate::lake::Tables;
-use crate::refresh::changes::Changes;
 use crate::refresh::requests;
 use crate::schema::base::Base;
 use crate::text::counted;
@@ -20,11 +19,14 @@ use crate::text::counted;
 /// A batch is not made smaller than this to keep another core busy.
 const FEWEST_RUNS: u64 = 12_000;
 
-pub async fn derive(shared: &Arc<Shared>, changes: &Changes, derived: &mut Tables) -> Result<()> {
+/// The months of each of `units` must be derived together.
+pub async fn derive(shared: &Arc<Shared>, units: Vec<Vec<String>>, derived: &mut Tables) -> Result<()> {
     let (runs, budget) = (&shared.base[Base::Runs.name()], shared.build.budget);
     let rows = |months: &[String]| of_months(runs, months).rows();
-    let (units, most) = (changes.units(), budget.rows());
-    let (all, slots) = (rows(&units.concat()), budget.threads());
+    let (months, most) = (units.concat(), budget.rows());
+    // While one batch waits for the disk, another can use its core, if there is memory and work for both.
+    let all = rows(&months);
+    let slots = budget.threads() + usize::from(!budget.is_limited() && all > most * budget.threads() as u64);
     // The smallest batches of which no slot gets a second.
     let packed = |runs_in_each: u64| pack(units.clone(), rows, runs_in_each);
     let share = (all / slots as u64).max(FEWEST_RUNS);
@@ -37,7 +39,7 @@ pub async fn derive(shared: &Arc<Shared>, changes: &Changes, derived: &mut Table
     let count: u64 = batches.iter().map(|months| rows(months).div_ceil(most)).sum();
     let at_once = slots.min(count as usize).max(1);
     let progress = &shared.build.engine.progress;
-    progress.stage(format_args!("deriving {}", counted(changes.months.len() as u64, "month")), batches.len());
+    progress.stage(format_args!("deriving {}", counted(months.len() as u64, "month")), batches.len());
     let mut running: JoinSet<Result<Tables>> = JoinSet::new();
     for months in batches {
         let pieces = match rows(&months) > most {

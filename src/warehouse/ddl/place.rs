@@ -26,9 +26,10 @@ impl Place {
         };
         let host = url.host_str().unwrap_or_default().to_owned();
         let root = match url.scheme() {
-            "s3" | "s3a" => {
-                Root::S3 { bucket: host, endpoint: setting(options, "endpoint", &["AWS_ENDPOINT_URL", "AWS_ENDPOINT"]) }
-            }
+            "s3" | "s3a" => Root::S3 {
+                bucket: host,
+                endpoint: setting(options, "endpoint", &["AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL", "AWS_ENDPOINT"]),
+            },
             "gs" => Root::Google { bucket: host },
             _ => match host.split_once('.') {
                 Some((account, _)) => Root::Azure { account: account.to_owned(), container: url.username().to_owned() },

@@ -1,0 +1,1 @@
+select labels->'build' as build from points where concurrency = 1
