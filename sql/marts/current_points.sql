@@ -1,4 +1,4 @@
--- One row per point that no later day has replaced.
+-- One row per point that no later day or version has replaced.
 -- scope: current
 -- runs: alongside
 -- linear: the window passes over each series once, and a point is found by its id.

@@ -41,8 +41,9 @@ impl Status {
         let (lake, commit) = (&snapshot.lake, &snapshot.commit);
         lake.ensure_complete(commit).await?;
         let recorded = lake.last_run().await?;
-        let log_ends = recorded.log_ends.values().filter(|_| recorded.has_brought(Sink::Delta, commit.version));
-        futures::future::try_join_all(log_ends.map(|(path, bytes)| lake.look_for(path, *bytes))).await?;
+        if recorded.has_brought(Sink::Delta, commit.version) {
+            lake.look_for(&Vec::from_iter(recorded.log_ends.values().flatten().cloned())).await?;
+        }
         let last_run = match (recorded.finished_at, commit.rollback_of) {
             (Some(finished), held) if held.is_some() || recorded.version >= commit.version => finished,
             // A rollback is no run.

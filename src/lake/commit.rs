@@ -6,6 +6,7 @@ use anyhow::{Result, ensure};
 use arrow::datatypes::SchemaRef;
 use chrono::{DateTime, NaiveDate, Utc};
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use super::Damage;
 use crate::schema::{self, Column, MONTH};
@@ -13,7 +14,7 @@ use crate::text::digest;
 
 /// The newest lake format that this build reads, and the one that it writes.
 pub const FORMAT_VERSION: u32 = 1;
-const HASH_KEY: &[u8] = br#","commit_hash":""#;
+const HASH: &str = "tables_hash";
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Commit {
@@ -118,35 +119,24 @@ impl Commit {
         format!("commits/{version:08}.json")
     }
 
-    /// Its JSON, whose last field is the hash of all that precedes it.
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
-        let mut json = serde_json::to_vec(self)?;
-        json.pop();
-        let hash = digest(&json);
-        Ok([&json, HASH_KEY, hash.as_bytes(), b"\"}"].concat())
-    }
-
-    /// Fails if the bytes differ from what their hash says. Those that 0.2.0 wrote have none.
-    pub fn check_hash(bytes: &[u8], path: &str) -> Result<(), Damage> {
-        let is_changed = |at: usize| !bytes[at + HASH_KEY.len()..].starts_with(digest(&bytes[..at]).as_bytes());
-        match memchr::memmem::rfind(bytes, HASH_KEY).is_some_and(is_changed) {
-            true => Err(Damage::new(path.to_owned(), "its content has changed")),
-            false => Ok(()),
-        }
+        let mut json = serde_json::to_value(self)?;
+        json[HASH] = hash(&json).into();
+        Ok(serde_json::to_vec(&json)?)
     }
 
     pub fn parse(bytes: &[u8], path: &str) -> Result<Self> {
-        #[derive(Deserialize)]
-        struct Header {
-            format_version: u32,
-        }
         let damaged = |error: serde_json::Error| Damage::new(path.to_owned(), error);
-        let Header { format_version } = serde_json::from_slice(bytes).map_err(damaged)?;
+        let json: Value = serde_json::from_slice(bytes).map_err(damaged)?;
+        let format_version = u32::deserialize(&json["format_version"]).map_err(damaged)?;
         ensure!(
             format_version <= FORMAT_VERSION,
             "{path} has lake format {format_version}, and this build reads up to {FORMAT_VERSION}. Upgrade inferlake."
         );
-        Ok(serde_json::from_slice(bytes).map_err(damaged)?)
+        // 0.2.0 wrote no hash.
+        let is_unchanged = json.get(HASH).is_none_or(|stated| *stated == hash(&json));
+        ensure!(is_unchanged, Damage::new(path.to_owned(), "its content has changed"));
+        Ok(serde_json::from_value(json).map_err(damaged)?)
     }
 
     /// The names of the tables that this or an earlier version published.
@@ -163,6 +153,11 @@ impl Commit {
     pub fn files(&self) -> impl Iterator<Item = &DataFile> {
         self.tables.values().chain(self.state.values()).flat_map(|table| &table.files)
     }
+}
+
+/// Of all in a commit that decides which rows are read.
+fn hash(commit: &Value) -> String {
+    digest(format!("{}{}", commit["tables"], commit["state"]))
 }
 
 impl Table {

@@ -53,8 +53,7 @@ impl Lake {
 
     /// Fails if a file of the version is missing or of another size. It reads none.
     pub async fn ensure_complete(&self, commit: &Commit) -> Result<()> {
-        let looks: Vec<_> = commit.files().map(|file| self.look_for(&file.path, file.bytes)).collect();
-        let outcome: Result<()> = stream::iter(looks).buffer_unordered(CONCURRENT_REQUESTS).try_collect().await;
+        let outcome = self.look_for(&Vec::from_iter(commit.files().map(|file| (file.path.clone(), file.bytes)))).await;
         let Err(damage) = Damage::caught(outcome)? else { return Ok(()) };
         if damage.problem == MISSING && !self.versions_after(commit.version).await?.is_empty() {
             bail!("version {} was vacuumed: {} is gone. Name a newer version.", commit.version, damage.place);
@@ -66,9 +65,13 @@ impl Lake {
         Ok(Damage::caught(self.bytes(file).await)?.err().map(|damage| (file.clone(), damage)))
     }
 
-    /// Fails unless the file is there, and has so many bytes.
-    pub async fn look_for(&self, path: &str, bytes: u64) -> Result<()> {
-        Ok(self.check_size(path, bytes, self.store.head(path).await?.map(|object| object.size))?)
+    /// Fails unless each file is there, and has so many bytes.
+    pub async fn look_for(&self, files: &[(String, u64)]) -> Result<()> {
+        let look = async |(path, bytes): &(String, u64)| {
+            Ok(self.check_size(path, *bytes, self.store.head(path).await?.map(|object| object.size))?)
+        };
+        let looks: Vec<_> = files.iter().map(look).collect();
+        stream::iter(looks).buffered(CONCURRENT_REQUESTS).try_collect().await
     }
 
     fn check_size(&self, path: &str, expected: u64, size: Option<u64>) -> Result<(), Damage> {

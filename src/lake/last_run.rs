@@ -34,8 +34,8 @@ pub struct LastRun {
 /// content, whichever run wrote the record.
 pub type Mirrored = BTreeMap<String, (String, String)>;
 
-/// For each table, the path and the size of the last file of its Delta log.
-pub type LogEnds = BTreeMap<String, (String, u64)>;
+/// For each table, the path and the size of the first and the last file that a reader of its Delta log needs.
+pub type LogEnds = BTreeMap<String, Vec<(String, u64)>>;
 
 /// What is brought up to a version after its commit. It can lag, and then catches up in the next run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

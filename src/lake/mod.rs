@@ -54,16 +54,6 @@ impl Lake {
         bytes.map(|bytes| Commit::parse(&bytes, &self.store.describe(&path))).transpose()
     }
 
-    /// The same, but checked against its hash.
-    pub async fn verified_commit(&self, version: u64) -> Result<Option<Commit>> {
-        let (path, place) = (Commit::path(version), self.store.describe(&Commit::path(version)));
-        let parse = |bytes: bytes::Bytes| {
-            Commit::check_hash(&bytes, &place)?;
-            Commit::parse(&bytes, &place)
-        };
-        self.store.get_if_present(&path).await?.map(parse).transpose()
-    }
-
     /// `None` also if the commit is damaged.
     pub async fn readable_commit(&self, version: u64) -> Result<Option<Commit>> {
         Ok(Damage::caught(self.commit(version).await)?.ok().flatten())

@@ -15,7 +15,7 @@ pub struct Verified {
 
 /// Reads every file of a version. Of the newest, it also checks `current/` and the Delta logs.
 pub async fn verify(lake: &Lake, version: u64) -> Result<Verified> {
-    let commit = match Damage::caught(lake.verified_commit(version).await)? {
+    let commit = match Damage::caught(lake.commit(version).await)? {
         Ok(commit) => commit.with_context(|| format!("{} has no version {version}", lake.store))?,
         Err(damage) => return Ok(Verified { files: Vec::new(), damage: vec![damage] }),
     };
@@ -40,7 +40,8 @@ async fn damage_to_sinks(lake: &Lake, commit: &Commit) -> Result<Vec<Damage>> {
         let copies = mirror::copies(commit);
         found.extend(lake.damaged(&copies).await?.into_iter().map(|(_, damage)| damage));
         let own: HashSet<&String> = copies.iter().map(|copy| &copy.path).collect();
-        for object in lake.store.list(mirror::FOLDER).await?.iter().filter(|object| !own.contains(&object.path)) {
+        let is_stray = |path: &String| path.ends_with(".parquet") && !own.contains(path);
+        for object in lake.store.list(mirror::FOLDER).await?.iter().filter(|object| is_stray(&object.path)) {
             let problem = format!("is no file of version {}", commit.version);
             found.push(Damage { place: lake.store.describe(&object.path), problem });
         }

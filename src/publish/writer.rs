@@ -60,7 +60,7 @@ pub struct Writer {
     written: Arc<Mutex<Vec<DataFile>>>,
     /// Files can be read before they are durable and have their copies. These tasks see to that meanwhile.
     securing: Arc<Mutex<Vec<JoinHandle<Result<()>>>>>,
-    /// For the bytes that those tasks hold.
+    /// For the bytes that those tasks hold. Each takes a least share, since it holds threads and open files too.
     room: Arc<Semaphore>,
     /// Each write shares the lock while it is under way.
     is_abandoned: Arc<RwLock<bool>>,
@@ -106,7 +106,7 @@ impl Writer {
         self.delete(file).await
     }
 
-    /// Waits until the files so far are durable.
+    /// Waits until the files so far are durable. It serves one caller at a time.
     pub async fn secure(&self) -> Result<()> {
         let tasks = std::mem::take(&mut *self.securing.lock().unwrap_or_else(PoisonError::into_inner));
         for task in tasks {
@@ -176,7 +176,7 @@ impl Writer {
         let stored = tokio::spawn(async move {
             lake.store.put_unsynced(&file.path, bytes.clone(), is_read_soon).await?;
             let (copy, own) = ((area == Area::Tables).then_some(bytes), file.clone());
-            let held = copy.as_ref().map_or(0, |bytes| bytes.len().min(writer.most.1));
+            let held = copy.as_ref().map_or(0, Bytes::len).clamp(writer.most.1 / 8, writer.most.1);
             let room = writer.room.acquire_many_owned(held as u32).await?;
             let task = tokio::spawn(async move {
                 let _guards = (is_abandoned, room);

@@ -7,7 +7,7 @@ use arrow::array::AsArray;
 use arrow::datatypes::Int64Type;
 
 use super::requests;
-use crate::lake::{Commit, Damage, Lake};
+use crate::lake::{Commit, Lake};
 use crate::publish;
 use crate::schema::Col;
 use crate::schema::base::Base;
@@ -46,7 +46,7 @@ impl Salvage {
         let mut salvage = Self { newest: lake.version(None).await?, ..Self::default() };
         let mut readable = Vec::new();
         for version in (1..=salvage.newest).rev().take(VERSIONS_SEARCHED) {
-            readable.extend(Damage::caught(lake.verified_commit(version).await)?.ok().flatten());
+            readable.extend(lake.readable_commit(version).await?);
         }
         if let Some(last) = readable.first() {
             if publish::restore(lake, last).await? && last.version == salvage.newest {

@@ -23,8 +23,8 @@ pub struct Log<'a> {
     /// The number of the next entry.
     next: u64,
     checkpointed: u64,
-    /// The path and the size of the last file that was read or appended.
-    end: (String, u64),
+    /// The path and the size of the first and the last file that was read or appended.
+    ends: Vec<(String, u64)>,
 }
 
 /// The content of `_last_checkpoint`.
@@ -37,7 +37,7 @@ struct Pointer {
 impl<'a> Log<'a> {
     pub fn new(store: &'a Store, table: &str) -> Self {
         let folder = format!("{}/{table}/_delta_log", Area::Tables.folder());
-        Self { store, folder, state: State::default(), next: 0, checkpointed: 0, end: Default::default() }
+        Self { store, folder, state: State::default(), next: 0, checkpointed: 0, ends: Vec::new() }
     }
 
     pub async fn read(mut self) -> Result<Self> {
@@ -63,17 +63,17 @@ impl<'a> Log<'a> {
         let (path, lines) = (self.path(self.next, ENTRY), Bytes::from(to_lines(&actions)?));
         let is_written = self.store.create(&path, lines.clone()).await?;
         if is_written {
-            self.end = (path, lines.len() as u64);
+            self.note(path, &lines);
             self.state.apply(actions);
             self.next += 1;
         }
         Ok(is_written)
     }
 
-    /// Writes a checkpoint, if one is due. Returns the log's end.
-    pub async fn close(self) -> Result<(String, u64)> {
+    /// Writes a checkpoint, if one is due. Returns the log's ends.
+    pub async fn close(self) -> Result<Vec<(String, u64)>> {
         if self.next <= self.checkpointed + CHECKPOINT_INTERVAL {
-            return Ok(self.end);
+            return Ok(self.ends);
         }
         let version = self.next - 1;
         let (path, pointer) = (self.path(version, CHECKPOINT), self.pointer());
@@ -81,7 +81,7 @@ impl<'a> Log<'a> {
         // A reader may be halfway through one that is there.
         self.store.create(&path, checkpoint::encode(&actions)?).await?;
         self.store.put(&pointer, serde_json::to_vec(&Pointer { version, size: actions.len() })?.into()).await?;
-        Ok(self.end)
+        Ok(self.ends)
     }
 
     pub async fn delete(self) -> Result<()> {
@@ -95,10 +95,15 @@ impl<'a> Log<'a> {
         let path = self.path(number, kind);
         let place = self.store.describe(&path);
         let bytes = self.store.get_if_present(&path).await?.ok_or_else(|| Damage::missing(place.clone()))?;
-        self.end = (path, bytes.len() as u64);
+        self.note(path, &bytes);
         self.state.apply(decode(bytes).map_err(|error| Damage::new(place, error))?);
         self.next = number + 1;
         Ok(())
+    }
+
+    fn note(&mut self, path: String, bytes: &Bytes) {
+        self.ends.truncate(1);
+        self.ends.push((path, bytes.len() as u64));
     }
 
     fn path(&self, number: u64, kind: &str) -> String {

@@ -18,7 +18,7 @@ use log::Log;
 /// Each failed attempt means that another run has written an entry meanwhile.
 const ATTEMPTS: usize = 10;
 
-/// Brings every log up to `commit`, and returns their ends. One that still has its `recorded` end is not even read.
+/// Brings every log up to `commit`, and returns their ends. One that still has its `recorded` ends is not even read.
 pub async fn follow(lake: &Lake, commit: &Commit, recorded: &LogEnds) -> Result<LogEnds> {
     let follow = async |name: &String| Ok((name.clone(), follow_table(lake, commit, name, recorded.get(name)).await?));
     let logs: Vec<_> = commit.ever_published().map(follow).collect();
@@ -27,11 +27,13 @@ pub async fn follow(lake: &Lake, commit: &Commit, recorded: &LogEnds) -> Result<
     outcomes.into_iter().collect()
 }
 
-async fn follow_table(lake: &Lake, commit: &Commit, name: &str, end: Option<&(String, u64)>) -> Result<(String, u64)> {
-    if let Some(end) = end
-        && Damage::caught(lake.look_for(&end.0, end.1).await)?.is_ok()
+type Ends = Vec<(String, u64)>;
+
+async fn follow_table(lake: &Lake, commit: &Commit, name: &str, recorded: Option<&Ends>) -> Result<Ends> {
+    if let Some(ends) = recorded
+        && Damage::caught(lake.look_for(ends).await)?.is_ok()
     {
-        return Ok(end.clone());
+        return Ok(ends.clone());
     }
     for _ in 0..ATTEMPTS {
         let mut log = Log::new(&lake.store, name).read().await?;
