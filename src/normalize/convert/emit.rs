@@ -136,7 +136,7 @@ impl Reader<'_> {
         if record.labels.iter().any(is_label) {
             record.kind = Kind::Pooled;
             self.not_a_result(record, "its label calls it a warm-up, which is not a measurement");
-        } else if self.artifact.split(['/', '.']).any(is_warm_up) {
+        } else if self.is_named_as_warm_up {
             self.note("perhaps_warm_up", "", record, || {
                 "its path calls it a warm-up, and it counts as a result. If it is one, exclude it on the source"
                     .to_owned()

@@ -33,7 +33,7 @@ use super::findings::{Findings, Severity};
 use super::inspect::Fates;
 use super::path::Segments;
 use super::rules::Rules;
-use super::shape::Frame;
+use super::shape::{Frame, is_warm_up};
 use super::syntax::{Content, Document, Fault, Value};
 use super::values::{self, Cells, Problem};
 use crate::schema::{Col, Latency, Type, base};
@@ -80,6 +80,8 @@ pub struct Reader<'a> {
     rows: &'a mut Rows,
     pub artifact: &'a str,
     key: i64,
+    /// A folder or the file is named as a warm-up.
+    is_named_as_warm_up: bool,
     /// Files beside the artifact that a format asked for, by path.
     beside: &'a [(String, Bytes)],
     pub outside: Outside,
@@ -112,6 +114,7 @@ impl<'a> Reader<'a> {
         let outside = Outside::new(rules, artifact, &mut memo.segments, &mut findings);
         Self {
             key: base::key(&[&rules.source, artifact]),
+            is_named_as_warm_up: artifact.split(['/', '.']).any(is_warm_up),
             rules,
             memo,
             rows,
