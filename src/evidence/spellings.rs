@@ -5,7 +5,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use crate::catalog::Names;
 use crate::catalog::checkpoint::{base, without_publisher};
 
-#[derive(Default)]
 pub struct Spellings {
     models: BTreeMap<String, String>,
     bases: BTreeMap<String, String>,

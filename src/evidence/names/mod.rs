@@ -30,7 +30,6 @@ struct Reading {
 }
 
 /// What a whole path says.
-#[derive(Default, Hash)]
 pub struct Named {
     pub accounts: Vec<Account>,
     pub possible_lengths: Vec<Account>,

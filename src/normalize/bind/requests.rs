@@ -123,7 +123,7 @@ impl Settings {
             cells.iter().for_each(|cell| *counts.entry(cell.shown()).or_default() += 1);
             let (distinct, stretches) = (counts.len(), cells.chunk_by(PartialEq::eq).count());
             let is_filled = cells.iter().all(|cell| !cell.is_missing() && cell.text().len() <= 200);
-            let is_few = distinct <= if is_length || meanings[at] == Meaning::Label && is_own { 1 } else { FEW };
+            let is_few = distinct <= if is_length { 1 } else { FEW };
             if is_filled && (is_few || stretches == distinct && FEW * distinct <= cells.len()) {
                 settings.shown.insert(name);
             } else if FEW * distinct <= cells.len() && is_text {

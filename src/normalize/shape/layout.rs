@@ -142,10 +142,8 @@ impl Layout {
                 if !VOCABULARY.is_unmeasured(group) {
                     self.add(at, Some(leaf.clone()), None, Some(group));
                 }
-            } else if let Some(statistic) =
-                self.statistic.filter(|&of| knows(leaf).is_result() || !is_key(frame, at, of))
-            {
-                let has_numbers = frame.column(at).take(SAMPLE).any(Content::is_numeric) && at != statistic;
+            } else if self.statistic.is_some_and(|of| knows(leaf).is_result() || !is_key(frame, at, of)) {
+                let has_numbers = frame.column(at).take(SAMPLE).any(Content::is_numeric);
                 let metric = titled.clone().filter(|_| WORDS.value.has(leaf)).unwrap_or_else(|| leaf.clone());
                 if has_numbers && knows(leaf) != Meaning::Private {
                     self.add(at, Some(metric), None, None);

@@ -79,9 +79,7 @@ fn is_record(row: Row, header: &Header, origin: Origin, is_cut: bool, faults: &m
             }
             return false;
         }
-        Origin::Delimited(_)
-            if count < named && (header.metric.is_none() || header.metric.is_some_and(|at| count > at + 2)) =>
-        {
+        Origin::Delimited(_) if count < named && header.metric.is_none_or(|at| count > at + 2) => {
             let remedy = "the last columns are left empty. Check that none is missing in between";
             add("short_row", format!("{count} cells under a header of {named}; {remedy}"));
         }

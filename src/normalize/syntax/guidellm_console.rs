@@ -41,8 +41,7 @@ fn is_title(sign: &str) -> bool {
 
 /// Pushes an object for each benchmark into the list that is open.
 pub fn parse(text: &str, document: &mut Document) {
-    let text = console::as_printed(text);
-    let mut lines = console::lines(&text).peekable();
+    let mut lines = console::lines(text).peekable();
     let (mut report, mut above, mut wanted) = (Report::default(), String::new(), 0);
     while let Some((_, line)) = lines.next() {
         match SIGN.find(line).map(|sign| sign.as_str()) {
