@@ -204,9 +204,7 @@ fn listed_gpus(lines: &[(usize, &str)]) -> Vec<Account> {
 /// A plain value as text.
 fn scalar(value: Value) -> Option<String> {
     match value.content() {
-        Content::Text(text) => Some(text.trim().to_owned()),
-        Content::Number(number) => Some(number.to_string()),
-        Content::Bool(flag) => Some(flag.to_string()),
         Content::Null | Content::Array | Content::Object => None,
+        plain => Some(plain.shown().into_owned()),
     }
 }

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::{Content, Document, Fault, Key, Place, console};
+use super::{Document, Fault, Place, console};
 use crate::text::regex;
 
 /// The titles of its tables, which start with a capital, and the lines above them that name the model and the data.
@@ -115,13 +115,8 @@ impl<'t> Report<'t> {
         let mut shared = settings(&self.above);
         shared.push((console::TITLE.to_owned(), "GuideLLM".to_owned()));
         for (line, fields) in &self.benchmarks {
-            document.place(Place::Line(*line as u32));
-            let at = document.open_object(Key::default());
-            for (name, value) in shared.iter().chain(fields) {
-                let key = document.key(name);
-                document.push_value(key, Content::Text(value));
-            }
-            document.close(at);
+            let rows = shared.iter().chain(fields).map(|(name, value)| (name.as_str(), value.as_str()));
+            console::block(document, *line, rows);
         }
     }
 }

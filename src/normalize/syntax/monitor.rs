@@ -1,6 +1,6 @@
 //! The scrolling tables of `nvidia-smi dmon` and `amd-smi monitor`, as a list of power readings.
 
-use super::{Content, Document, Key, Place, console};
+use super::{Document, Key, console};
 
 /// What `amd-smi` prints before it starts to watch, whatever the syntax that follows.
 const BANNER: &str = "'CTRL' + 'C' to stop watching output:";
@@ -37,7 +37,7 @@ pub fn parse(text: &str, document: &mut Document) -> bool {
             // It may head a table of processes, whose rows are no readings.
             columns = Columns::of(line);
         } else if let Some(columns) = columns.as_ref().filter(|columns| columns.fit(&cells)) {
-            columns.push(&cells, Place::Line(number as u32), document);
+            columns.push(&cells, number, document);
             own += 1;
         } else if !line.starts_with('#') && cells.first().is_some_and(|cell| cell.parse::<u64>().is_err()) {
             foreign += 1;
@@ -82,14 +82,9 @@ impl Columns {
             && cells.get(self.gpu).is_some_and(|gpu| gpu.parse::<u32>().is_ok())
     }
 
-    fn push(&self, cells: &[&str], place: Place, document: &mut Document) {
+    fn push(&self, cells: &[&str], line: usize, document: &mut Document) {
         let stamp = [self.date, self.time].into_iter().flatten().map(|at| cells[at]).collect::<Vec<_>>().join(" ");
-        document.place(place);
-        let reading = document.open_object(Key::default());
-        for (name, text) in [("timestamp", stamp.as_str()), ("gpu", cells[self.gpu]), ("power_w", cells[self.power])] {
-            let key = document.key(name);
-            document.push_value(key, Content::Text(text));
-        }
-        document.close(reading);
+        let reading = [("timestamp", stamp.as_str()), ("gpu", cells[self.gpu]), ("power_w", cells[self.power])];
+        console::block(document, line, reading.into_iter());
     }
 }
