@@ -118,7 +118,7 @@ fn pods(value: Value, mut workload: Workload, servers: &mut Vec<Container>) {
     products(value.get("nodeselector"), &mut workload.hardware);
     products(value.at("affinity/nodeaffinity/requiredduringschedulingignoredduringexecution"), &mut workload.hardware);
 
-    if ["image", "args", "resources"].iter().any(|name| value.has(name)) && !value.has("containers") {
+    if value.has_any(&["image", "args", "resources"]) && !value.has("containers") {
         return servers.extend(pod(value, workload).filter(|server| server.replicas != Some(0)));
     }
     let is_other = |child: &Value| match child.folded_key() {

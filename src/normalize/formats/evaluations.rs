@@ -21,12 +21,12 @@ const ROW_SCORES: [(&str, &str); 3] = [("em_strict", STRICT), ("score", "acc,non
 fn is_results(root: Value) -> bool {
     let is_metric = |field: Value| field.key().contains("_stderr");
     root.get("results").is_object()
-        && ["n_shot", "versions", "lm_eval_version", "config"].iter().any(|name| root.has(name))
+        && root.has_any(&["n_shot", "versions", "lm_eval_version", "config"])
         && root.get("results").fields().any(|task| task.fields().any(is_metric) || task.has("alias"))
 }
 
 fn is_row(row: Value) -> bool {
-    let has_score = |scores: Value| ["em_strict", "em_flexible", "n_eff"].iter().any(|name| scores.has(name));
+    let has_score = |scores: Value| scores.has_any(&["em_strict", "em_flexible", "n_eff"]);
     row.has("task") && (has_score(row) || has_score(row.get("metrics")))
 }
 

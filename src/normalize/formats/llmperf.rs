@@ -46,7 +46,7 @@ fn read(reader: &mut Reader, summary: Value, mut record: Record) {
 }
 
 fn is_request_list(list: Value) -> bool {
-    ["ttft_s", "end_to_end_latency_s", "error_code"].iter().all(|name| list.first().has(name))
+    list.first().has_all(&["ttft_s", "end_to_end_latency_s", "error_code"])
 }
 
 fn read_requests(reader: &mut Reader, list: Value, record: Record) {

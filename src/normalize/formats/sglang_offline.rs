@@ -18,17 +18,17 @@ const BATCH: Dialect =
 const WHOLE: Dialect = Dialect { name: THROUGHPUT.name, rename: throughput_names, ..BATCH };
 
 fn is_one_batch(result: Value) -> bool {
-    ["overall_throughput", "batch_size", "input_len", "output_len"].iter().all(|name| result.has(name))
-        && ["run_name", "last_ttft", "prefill_latency"].iter().any(|name| result.has(name))
+    result.has_all(&["overall_throughput", "batch_size", "input_len", "output_len"])
+        && result.has_any(&["run_name", "last_ttft", "prefill_latency"])
 }
 
 fn is_batch_table(row: Value) -> bool {
-    ["acc_length", "batch_size", "input_throughput_tok_s"].iter().all(|name| row.has(name))
+    row.has_all(&["acc_length", "batch_size", "input_throughput_tok_s"])
 }
 
 fn is_throughput(result: Value) -> bool {
     result.has("total_input_tokens")
-        && (["total_latency", "successful_requests", "backend"].iter().all(|name| result.has(name))
+        && (result.has_all(&["total_latency", "successful_requests", "backend"])
             || result.get(console::TITLE).text() == console::SGLANG_OFFLINE)
 }
 

@@ -17,26 +17,21 @@ fn skip(reader: &mut Reader, root: Value, record: Record) {
     reader.not_a_result(&record, of_aiperf(root).or(of_inference_perf(root)).unwrap_or_default());
 }
 
-fn has_all(object: Value, names: &[&str]) -> bool {
-    names.iter().all(|name| object.has(name))
-}
-
 fn of_aiperf(root: Value) -> Option<&'static str> {
-    let is_aggregate = |object: Value| has_all(object, &["aggregation_type", "num_profile_runs"]);
+    let is_aggregate = |object: Value| object.has_all(&["aggregation_type", "num_profile_runs"]);
     if root.get("timeslices").is_array() && (root.has("input_config") || root.at("timeslices/0").has("request_count")) {
         Some(SLICES)
-    } else if is_aggregate(root) || is_aggregate(root.get("metadata")) || has_all(root, &["best_trials", "iterations"])
-    {
+    } else if is_aggregate(root) || is_aggregate(root.get("metadata")) || root.has_all(&["best_trials", "iterations"]) {
         Some(AGGREGATE)
-    } else if has_all(root, &["aiperf_version", "summary", "metrics"])
-        || has_all(root.first(), &["endpoint_latency_ns", "metrics"])
+    } else if root.has_all(&["aiperf_version", "summary", "metrics"])
+        || root.first().has_all(&["endpoint_latency_ns", "metrics"])
         || root.has("warnings") && root.get("phase").has("phase_kind")
     {
         Some(WATCHED)
-    } else if root.has("schema_version") && has_all(root.at("data/0"), &["session_num", "metrics"]) {
+    } else if root.has("schema_version") && root.at("data/0").has_all(&["session_num", "metrics"]) {
         Some("these are the replies of a run that AIPerf's summary describes")
     } else {
-        has_all(root, &["benchmark_id", "cfg"]).then_some("these are settings that AIPerf's summary repeats")
+        root.has_all(&["benchmark_id", "cfg"]).then_some("these are settings that AIPerf's summary repeats")
     }
 }
 

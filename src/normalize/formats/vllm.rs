@@ -17,7 +17,7 @@ const SECONDS: Dialect = Dialect { name: "vllm-seconds", latency_scale: Some(1e3
 fn recognises(result: Value) -> bool {
     let is_file = || {
         result.has("completed")
-            && (result.has("model_id") && ["num_prompts", "output_throughput"].iter().any(|name| result.has(name))
+            && (result.has("model_id") && result.has_any(&["num_prompts", "output_throughput"])
                 || result.has("num_prompts") && result.has("total_token_throughput"))
     };
     is_file() && !result.has("total_output_tokens_retokenized")

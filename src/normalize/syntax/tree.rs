@@ -261,6 +261,14 @@ impl<'a> Value<'a> {
         self.get(name).at != 0
     }
 
+    pub fn has_all(self, names: &[&str]) -> bool {
+        names.iter().all(|name| self.has(name))
+    }
+
+    pub fn has_any(self, names: &[&str]) -> bool {
+        names.iter().any(|name| self.has(name))
+    }
+
     pub fn is_object(self) -> bool {
         matches!(self.node().item, Item::Object(_))
     }

@@ -25,7 +25,7 @@ impl Signs {
 fn is_request_list(lines: Value) -> bool {
     let metadata = lines.at("0/metadata");
     lines.first().has("metrics")
-        && ["benchmark_phase", "credit_phase", "request_start_ns", "timestamp_ns"].iter().any(|name| metadata.has(name))
+        && metadata.has_any(&["benchmark_phase", "credit_phase", "request_start_ns", "timestamp_ns"])
 }
 
 fn read_requests(reader: &mut Reader, lines: Value, record: Record) {
