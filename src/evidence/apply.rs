@@ -8,7 +8,7 @@ use anyhow::{Context, Result};
 use arrow::array::{Array, ArrayRef, AsArray, BooleanArray, RecordBatch, StringViewArray, UInt32Array, new_null_array};
 use arrow::compute::kernels::zip::zip;
 use arrow::compute::{cast, is_null, take};
-use arrow::datatypes::{DataType, Float64Type, Int64Type, SchemaRef};
+use arrow::datatypes::{DataType, Field, FieldRef, Float64Type, Int64Type, Schema, SchemaRef};
 use arrow::util::display::array_value_to_string;
 use foldhash::HashMap;
 
@@ -63,33 +63,26 @@ struct Pass<'a> {
 
 impl Evidence {
     /// A table without dimensions stays as it is.
-    pub fn apply(&self, rows: Rows) -> Result<Described> {
+    pub fn apply(&self, mut rows: Rows) -> Result<Described> {
         let (reader, hasher) = (NameReader::new(&self.names), Default::default());
         let ((decisions, known), [origins, doubts]) = (Default::default(), tables::schemas().map(Rows::empty));
         let mut pass = Pass { evidence: self, reader, decisions, known, hasher, origins, doubts };
-        let mut rows = rows;
         if rows.schema.index_of(Col::Model.name()).is_ok() {
-            let decided = Col::DECIDED
-                .iter()
-                .map(|col| Arc::new(arrow::datatypes::Field::new(col.name(), col.kind().arrow(), true)));
-            rows.schema = Arc::new(arrow::datatypes::Schema::new(
-                rows.schema.fields().iter().cloned().chain(decided).collect::<Vec<_>>(),
-            ));
+            let decided = Col::DECIDED.iter().map(|col| Arc::new(Field::new(col.name(), col.kind().arrow(), true)));
+            rows.schema =
+                Arc::new(Schema::new(rows.schema.fields().iter().cloned().chain(decided).collect::<Vec<_>>()));
             rows.batches = rows.batches.iter().map(|batch| pass.batch(batch, &rows.schema)).collect::<Result<_>>()?;
         }
         Ok(Described { rows, origins: pass.origins, doubts: pass.doubts })
     }
 
     fn voices<'a>(&'a self, subject: &'a Subject, named: &'a Named) -> impl Iterator<Item = Voice<'a>> {
-        let voice = |account, file, distance| Voice { account, file, distance, lengths_fit: true, requests_fit: true };
         let own = subject.accounts.iter().chain(&named.accounts);
         let around = subject.files.iter().flat_map(move |&(at, distance)| {
-            self.files[at]
-                .accounts
-                .iter()
-                .map(move |account| voice(account, Some(self.files[at].artifact.as_str()), distance))
+            let file = Some(self.files[at].artifact.as_str());
+            self.files[at].accounts.iter().map(move |account| Voice { file, distance, ..Voice::own(account) })
         });
-        own.map(move |account| voice(account, None, (0, 0))).chain(around)
+        own.map(Voice::own).chain(around)
     }
 }
 
@@ -202,7 +195,7 @@ impl Pass<'_> {
     }
 
     fn decide(&mut self, key: (u64, i64), voices: &[Voice], account: &Account) -> u32 {
-        let own = Voice { account, file: None, distance: (0, 0), lengths_fit: true, requests_fit: true };
+        let own = Voice::own(account);
         self.decisions.push(Decision::new(voices.iter().copied().chain([own]).collect(), self.evidence));
         *self.known.entry(key).or_insert(self.decisions.len() as u32 - 1)
     }
@@ -224,7 +217,7 @@ impl Pass<'_> {
                 changes.entry(col.name()).or_insert_with(|| vec![None; distinct.len()])[at] = Some(value.as_deref());
             }
         }
-        let column = |field: &arrow::datatypes::FieldRef| -> Result<ArrayRef> {
+        let column = |field: &FieldRef| -> Result<ArrayRef> {
             let own = batch.column_by_name(field.name());
             let Some(changes) = changes.get(field.name().as_str()) else {
                 return Ok(own.cloned().unwrap_or_else(|| new_null_array(field.data_type(), batch.num_rows())));
@@ -262,13 +255,7 @@ impl Measured {
         });
         let is_known = self.lengths.0.and(self.lengths.1).is_some() && !self.has_scenario;
         let confirmed = possible.iter().find(|account| is_known && self.allows_lengths(account));
-        let named = confirmed.map(|account| Voice {
-            account,
-            file: None,
-            distance: (1, 0),
-            lengths_fit: true,
-            requests_fit: false,
-        });
+        let named = confirmed.map(|account| Voice { distance: (1, 0), requests_fit: false, ..Voice::own(account) });
         fitted.chain(named).collect()
     }
 

@@ -35,6 +35,11 @@ pub struct Decider<'a> {
 }
 
 impl<'a> Voice<'a> {
+    /// Of the run's own file or path.
+    pub fn own(account: &'a Account) -> Self {
+        Self { account, file: None, distance: (0, 0), lengths_fit: true, requests_fit: true }
+    }
+
     /// Lower comes first, and equals must agree.
     pub fn rank(&self) -> (u8, (usize, usize), Basis) {
         let tier = match (self.account.basis, self.file) {
@@ -102,8 +107,7 @@ impl<'a> Decider<'a> {
         [Col::Precision, Col::SpecDecoding].into_iter().for_each(|col| self.pick(col, is_about_model));
         self.name_the_speculation(is_about_model);
         for col in [Col::Serving, Col::Isl, Col::Osl, Col::RequestsTotal, Col::Concurrency, Col::RequestRate] {
-            // The deepest of several fitting names is as good as any.
-            self.pick_by(col, |_| true, |a, b| a == b);
+            self.pick(col, |_| true);
         }
         self.pick_by(Col::Command, |_| true, |_, _| true);
     }
@@ -150,6 +154,7 @@ impl<'a> Decider<'a> {
     fn pick_by(&mut self, col: Col, is_heard: impl Fn(&Voice) -> bool, agree: impl Fn(&str, &str) -> bool) {
         let said: Vec<Said> = self.said(col).filter(|(at, _)| is_heard(&self.voices[*at])).collect();
         let Some(&first) = said.first() else { return };
+        // Names never conflict: the deepest of several that fit is as good as any.
         let is_equal = |(at, _): &&Said| {
             self.voices[*at].rank() == self.voices[first.0].rank() && self.voices[*at].account.basis != Basis::Name
         };
