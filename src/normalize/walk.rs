@@ -176,15 +176,12 @@ fn read_record(
     }
 }
 
-/// A list with a metric or a percentile in each item holds figures of the object around it, if it is the only child
-/// to give them and makes one record. Returns whether there was any.
+/// A list with a metric or a percentile in each item holds figures of the object around it, if its key names a figure
+/// or only groups, and it makes one record. Returns whether there was any.
 fn absorb_lone_tables(reader: &mut Reader, record: &mut Record, children: &mut Vec<Value>) -> bool {
-    let mut tables = Vec::new();
-    for child in
-        children.iter().filter(|child| VOCABULARY.is_grouping(child.key()) || reader.meaning(child.key()).is_figure())
-    {
-        tables.extend(is_table(reader, *child).then_some(*child));
-    }
+    let is_own = |child: Value| VOCABULARY.is_grouping(child.key()) || reader.meaning(child.key()).is_figure();
+    let tables: Vec<Value> =
+        children.iter().copied().filter(|&child| is_own(child) && is_table(reader, child)).collect();
     let count = children.len();
     for table in tables {
         let frames = super::shape::frames(trees::list_grid(table), &|name| reader.meaning(name), &mut Vec::new());
@@ -241,10 +238,7 @@ fn says_inference(reader: &mut Reader, object: Value, scope: &Scope) -> bool {
 
 fn any_field(reader: &mut Reader, object: Value, scope: &Scope, is_own: bool) -> bool {
     let counts_tokens = || {
-        object.children().any(|value| {
-            scope.field(value).meaning.col() == Some(Col::OutputTokens)
-                || scope.field(value).meaning.col() == Some(Col::Osl)
-        })
+        object.children().any(|value| matches!(scope.field(value).meaning.col(), Some(Col::OutputTokens | Col::Osl)))
     };
     object.children().any(|value| {
         let field = scope.field(value);

@@ -1,4 +1,4 @@
-//! What a field's name means, by the words in `data/vocabulary.toml`.
+//! What a field's name means, by the names in `data/fields.toml` and the words in `data/vocabulary.toml`.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::sync::LazyLock;

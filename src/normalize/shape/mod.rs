@@ -42,17 +42,13 @@ pub fn frames(grid: Grid, knows: Knows, faults: &mut Vec<Fault>) -> Vec<Frame> {
         if origin != Origin::Made && fit.has_figures {
             frame = merged::fill_down(frame, header.metric, knows, &mut own);
         }
-        match Layout::of(&frame, header.metric, knows, &mut own) {
-            Some(layout) => {
-                if layout.metric.is_none() && layout.statistic.is_none() {
-                    sections::drop_footers(&mut frame, &mut own);
-                }
-                to_pivot.push((frame, layout));
-            }
-            None => {
-                sections::drop_footers(&mut frame, &mut own);
-                frames.push(frame);
-            }
+        let layout = Layout::of(&frame, header.metric, knows, &mut own);
+        if layout.as_ref().is_none_or(|layout| layout.metric.is_none() && layout.statistic.is_none()) {
+            sections::drop_footers(&mut frame, &mut own);
+        }
+        match layout {
+            Some(layout) => to_pivot.push((frame, layout)),
+            None => frames.push(frame),
         }
     }
     frames.retain(|frame| {

@@ -1,5 +1,6 @@
 //! Syntax: tells from a file's content how it is written, and parses it into a tree or into grids. It knows no
-//! vocabulary. The name only decides whether a file that cannot be parsed is broken or just something else.
+//! vocabulary. The name rules out prose and code, settles close calls such as YAML, and says whether a file that
+//! cannot be parsed is broken or just something else.
 
 mod cell;
 pub mod console;
