@@ -153,9 +153,13 @@ impl Scope {
                 && claims[col as usize] == 1
                 && (col == Col::Concurrency || is_figure && col != Col::RequestsFailed)
         };
-        // Its value tells of failures or of speculation, and so decides more than `extra`.
+        // Its value tells of failures, of speculation or of the GPU count, and so decides more than `extra`.
         let is_a_sign = |name: &str| {
-            name.contains("accept") || VOCABULARY.signals().failure_rates.iter().any(|word| name.contains(word))
+            let signals = VOCABULARY.signals();
+            name.contains("accept")
+                || name == "gpus_per_node"
+                || signals.nodes.contains(name)
+                || signals.failure_rates.iter().any(|word| name.contains(word))
         };
         let slot = |field: Rc<Field>| Slot {
             is_unrivalled: column(&field).is_some_and(is_unrivalled),
