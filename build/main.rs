@@ -13,7 +13,7 @@ const READERS: [&str; 15] = [
     "src/schema",
     "src/lexicon.rs",
     "src/secrets.rs",
-    "src/statistics.rs",
+    "src/statistics",
     "src/text.rs",
     "data/catalog.toml",
     "data/fields.toml",
@@ -30,7 +30,12 @@ fn main() -> std::io::Result<()> {
         println!("cargo::rerun-if-changed={path}");
     }
     let mut hasher = DefaultHasher::new();
-    READERS.iter().map(Path::new).filter(|path| path.exists()).try_for_each(|path| add(path, &mut hasher))?;
+    // As a member of a workspace, it has no lock file of its own.
+    READERS
+        .iter()
+        .map(Path::new)
+        .filter(|path| path.exists() || !path.ends_with("Cargo.lock"))
+        .try_for_each(|path| add(path, &mut hasher))?;
     println!("cargo::rustc-env=INFERLAKE_READERS={:016x}", hasher.finish());
     fields::write()
 }

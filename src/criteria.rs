@@ -101,7 +101,13 @@ impl TryFrom<f64> for Limit {
 pub struct Retraction {
     #[serde(rename = "where", deserialize_with = "on_points")]
     predicate: String,
+    #[serde(deserialize_with = "not_blank")]
     reason: String,
+}
+
+fn not_blank<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
+    let text = Some(String::deserialize(deserializer)?).filter(|text| !text.trim().is_empty());
+    text.ok_or_else(|| D::Error::custom("the reason is blank. Say why the points are retracted."))
 }
 
 /// Checked here, where an error can name its line.

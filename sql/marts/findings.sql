@@ -72,8 +72,8 @@ found as (
     select
         'pipeline', 'pipeline', 'warning', 'unused_retraction', 'retract[{{ loop.index0 }}]', null, 1,
         concat('no point fits `', {{ retraction.where | literal }}, '`, so nothing is retracted. Check it, case included'), false
-    from caveats
-    where code = 'retracted' and strpos(message, {{ retraction.reason | literal }}) > 0
+    from (select 1 from points where ({{ retraction.where }}
+    ) limit 1)
     having count(*) = 0
     {% endfor %}
 )

@@ -10,7 +10,10 @@ with qualified as (
         *,
         coalesce(
             request_rps, output_tps / nullif(osl_mean, 0), total_tps / nullif(isl_mean + osl_mean, 0), total_tps / (isl + osl), output_tps / osl
-        ) as rps,
+        ){% if asked_tokens %}
+        -- Lengths that were only rounded to the workload's name may be shorter than those asked for.
+        * case when isl is null then least(1, isl_mean / {{ asked_lengths[0] }}, osl_mean / {{ asked_lengths[1] }}) else 1 end
+        {% endif %} as rps,
         strpos(coalesce(caveats, ''), 'exceeds_load') = 0 as is_sizable
     from current_points
     where interactivity_tps >= {{ frontier.targets[0] }}

@@ -63,6 +63,14 @@ outcomes as (
 
     -- A candidate must not pass by being beyond judging.
     select distinct point_id, cause as metric, null as change_pct, cause as basis, true from differences where cause in ('blocked', 'lengths')
+
+    union all
+
+    select matches.point_id, 'no_figures', null, 'no_figures', true
+    from matches
+    join sides as b on b.point_id = baseline_point_id and b.is_baseline
+    left join (select distinct point_id as judged_id from differences) on judged_id = matches.point_id
+    where not is_ambiguous and judged_id is null and coalesce({{ compared_metrics | each("b.$") }}) is not null
 )
 
 select

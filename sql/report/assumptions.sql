@@ -1,4 +1,5 @@
 -- One row per part that has a current point, with the catalog's power and prices, or NULL where it has none.
+-- linear: a part is found by its id.
 with used as (
     select distinct hardware
     from current_points

@@ -1,5 +1,6 @@
 -- One row per compared point and metric: variants against their baseline, and days that stand out from earlier ones.
 -- A cut keeps what got worse, then the newest.
+-- linear: the count is one row.
 with changes as (
     select
         point_id, date, model, hardware, workload, case_name, concurrency, request_rate, metric, baseline, candidate,

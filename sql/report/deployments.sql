@@ -1,4 +1,5 @@
 -- One row per deployment of the page's points, and set of labels: a version is a label, but makes no new deployment.
+-- linear: a point and its series are found by their ids.
 select distinct
     deployment_no, line_id, deployment_id, serving, num_gpus, prefill_gpus, decode_gpus, tp, pp, dp, ep, setup, labels
 from report_points as kept

@@ -1,4 +1,5 @@
 -- One row per kind of finding, with one example. The gravest come first.
+-- linear: there are a few kinds.
 with kinds as (
     select
         severity,

@@ -1,4 +1,5 @@
 -- One row per file or run that is in no result although it is not broken, with the reason. The kinds take turns.
+-- linear: an artifact has one reason, and the windows sort each kind once.
 with reasons as (
     select source, artifact, min(message) as message
     from findings

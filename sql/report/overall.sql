@@ -1,4 +1,5 @@
 -- One row per comparison and metric: what questions/overall.sql says of all its pairs, with their rounds and failures.
+-- linear: a point is found by its id, and the window sorts the pairs once.
 with pairs as (
     select
         comparisons.model, baseline, candidate, metric, change_pct, ci_low_pct, ci_high_pct,

@@ -1,5 +1,6 @@
 -- One row per current point of the page's series: every frontier point, then the others while there is room.
 -- What many points share is in deployments.sql and files.sql.
+-- linear: every join finds one row, and the windows sort the points once.
 with best as (
     select point_id from frontier union select point_id from output_frontier
 ),

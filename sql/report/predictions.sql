@@ -1,4 +1,5 @@
 -- One row per prediction that has both sides. Of too many, every nth in order of the measured value.
+-- linear: a prediction has one panel, and the windows sort each once.
 with numbered as (
     select
         panel_id, model, hardware, workload, concurrency, unit, status, measured, predicted,

@@ -1,5 +1,6 @@
 -- One row per series of the page, target and day on which the best measured point that is at least that fast changed.
 -- Its throughput is NULL from a day on which the series stopped being that fast.
+-- linear: there are a few speeds, and the windows sort each line once.
 with daily as (
     select
         line_id,

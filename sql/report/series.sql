@@ -1,5 +1,6 @@
 -- One row per series that the page holds. It holds a series with its whole frontier or not at all.
 -- Views take turns, and so do the parts within a view, so that a cut leaves each with its best.
+-- linear: every join finds one row, and the windows sort the series once.
 with best as (
     select point_id from frontier union select point_id from output_frontier
 ),

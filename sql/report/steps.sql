@@ -1,4 +1,5 @@
 -- One row per change point of the page's series, the newest first.
+-- linear: a series is found by its id.
 select
     line_id, date, concurrency, request_rate, num_gpus, metric, change_pct, verdict, version_before, version_after,
     count(*) over () as available

@@ -1,4 +1,5 @@
 -- One row: the size of the lake, against which the page tells what it left out.
+-- linear: each side is one row.
 with measured as (
     select count(*) as points, min(date) as first_date, max(date) as last_date
     from points

@@ -1,4 +1,5 @@
 -- One row per model and workload that the page offers: those with a frontier first, then those with the most hardware.
+-- linear: the window sorts the views once.
 with counted as (
     select
         model,

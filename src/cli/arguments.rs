@@ -7,10 +7,9 @@ use clap::Args;
 
 use crate::budget::Budget;
 use crate::derive::{Engine, Parameters, Scope, Workspace};
-use crate::lake::{Lake, Snapshot, Table};
+use crate::lake::{Lake, Snapshot};
 use crate::pipeline::{DEFAULT_FILE, Pipeline};
 use crate::progress::{Progress, Verbosity, say};
-use crate::schema::DECLARED;
 
 #[derive(Args)]
 #[command(next_help_heading = "Common options")]
@@ -58,12 +57,9 @@ impl Common {
         let engine = Engine::new(&snapshot.lake.store, Budget::default(), &progress)?;
         let mut workspace =
             engine.workspace(Scope::Question, &parameters.clone().with("is_question", true), crate::engine::cores());
+        let tables = snapshot.as_declared().commit.tables;
         for name in ["runs", "points", "current_points", "hardware", "findings", "change_points", "goodput"] {
-            // A user's table may have taken the name. In a version of an earlier release, what was added since is NULL.
-            let (commit, declared) = (&snapshot.commit, &DECLARED[name]);
-            let table = commit.state.get(name).or(commit.tables.get(name));
-            let table = table.filter(|table| table.partitioned == declared.partitioned).cloned().unwrap_or_default();
-            workspace.attach(name, &Table { columns: declared.columns.clone(), ..table })?;
+            workspace.attach(name, &tables[name])?;
         }
         Ok(workspace)
     }

@@ -20,7 +20,7 @@ pub use engine::Engine;
 pub use explain::explain;
 pub use given::model_on;
 pub use models::{Model, Scope, fingerprint};
-pub use parameters::Parameters;
+pub use parameters::{Parameters, THRESHOLD_PCT};
 pub use projection::Projection;
 pub use user_sql::UserSql;
 pub use workspace::Workspace;

@@ -146,13 +146,20 @@ mod tests {
     use crate::text::regex;
 
     #[test]
-    fn every_model_says_what_a_row_is_its_scope_and_why_it_is_linear() {
-        let (comment, grows) = (regex("--.*"), regex(r"\bjoin\s|\bover\s"));
+    fn every_model_says_what_a_row_is_and_its_scope() {
         for Model { name, path, scopes, .. } in MODELS.iter() {
             let text = template(path).unwrap();
             assert!(text.starts_with("-- One row") || path.starts_with(CHECKS), "{path} does not say what a row is");
             assert!(!scopes.is_empty(), "{path} declares no scope");
             assert_eq!(Model::named(name).unwrap().path, *path, "two models have one name");
+        }
+    }
+
+    #[test]
+    fn every_join_and_window_says_why_it_is_linear() {
+        let (comment, grows) = (regex("--.*"), regex(r"\bjoin\s|\bover\s"));
+        for file in files(&SQL) {
+            let (path, text) = (file.path().display(), file.contents_utf8().unwrap());
             let sql = regex("'[^']*'").replace_all(&comment.replace_all(text, ""), "").into_owned();
             assert!(!grows.is_match(&sql) || text.contains("\n-- linear: "), "{path} does not say why it is linear");
         }

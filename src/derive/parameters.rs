@@ -17,7 +17,7 @@ use crate::schema::{self, Col, DECLARED, Type};
 use crate::text::sql_literal;
 
 /// A change of at least this many percent matters.
-const THRESHOLD_PCT: f64 = 2.0;
+pub const THRESHOLD_PCT: f64 = 2.0;
 
 static TEMPLATES: LazyLock<Environment> = LazyLock::new(|| {
     let mut environment = Environment::new();
@@ -60,7 +60,7 @@ fn each(names: Vec<Value>, pattern: Option<&str>, separator: Option<&str>) -> St
     filled.collect::<Vec<_>>().join(separator.unwrap_or(", "))
 }
 
-/// The values that templates can name. Text reaches SQL only through the `literal` filter.
+/// The values that templates can name. Text reaches SQL only through the `literal` filter, but for a retraction's checked predicate.
 #[derive(Clone, Debug)]
 pub struct Parameters(BTreeMap<&'static str, serde_json::Value>);
 

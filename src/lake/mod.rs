@@ -20,6 +20,7 @@ pub use scan::Scan;
 use crate::engine;
 use crate::error::usage;
 use crate::pipeline::Pipeline;
+use crate::schema::{Column, DECLARED};
 use crate::store::Store;
 
 /// An empty file, written before anything else, that tells an unfinished lake from someone's folder.
@@ -112,6 +113,22 @@ pub struct Snapshot {
 }
 
 impl Snapshot {
+    /// The version with the built-in tables as they are declared today. What an earlier release lacks is empty or NULL.
+    pub fn as_declared(&self) -> Self {
+        let commit = &self.commit;
+        let tables = DECLARED.iter().map(|(name, declared)| {
+            // A user's table may have taken the name. The built-in one is then in the state, if that release had it.
+            let is_declared = |column: &Column| declared.columns.contains(column);
+            let is_built_in = |table: &&Table| {
+                table.partitioned == declared.partitioned && (!declared.yields || table.columns.iter().all(is_declared))
+            };
+            let table =
+                commit.state.get(name).or(commit.tables.get(name)).filter(is_built_in).cloned().unwrap_or_default();
+            (name.clone(), Table { columns: declared.columns.clone(), partitioned: declared.partitioned, ..table })
+        });
+        Self { lake: self.lake.clone(), commit: Commit { tables: tables.collect(), ..commit.clone() } }
+    }
+
     /// A session in which the published tables can be queried.
     pub fn session(&self) -> Result<SessionContext> {
         let session = engine::session(&engine::Resources::new(Default::default())?, engine::cores());

@@ -83,7 +83,7 @@ impl Writer {
             parts: Arc::default(),
             written: Arc::default(),
             securing: Arc::default(),
-            room: Arc::new(Semaphore::new(4 * FILE_BYTES)),
+            room: Arc::new(Semaphore::new(3 * FILE_BYTES)),
             is_abandoned: Arc::default(),
             known: Arc::new(known),
             most: (GROUP_ROWS, FILE_BYTES),

@@ -11,8 +11,7 @@ use datafusion::datasource::MemTable;
 use datafusion::prelude::SessionContext;
 use serde_json::{Value, json};
 
-use crate::lake::{Commit, Snapshot, Table};
-use crate::schema::{Column, DECLARED};
+use crate::lake::Snapshot;
 
 /// With the chart library's 4.7 MB, this keeps the page under 15 MB.
 const MAX_DATA_BYTES: usize = 10_000_000;
@@ -68,7 +67,7 @@ pub async fn render(snapshot: &Snapshot) -> Result<String> {
 
 /// The result of every query, as JSON that is safe inside a `<script>` element.
 async fn page_data(snapshot: &Snapshot, rows: usize) -> Result<String> {
-    let session = declared_tables(snapshot).session()?;
+    let session = snapshot.as_declared().session()?;
     let mut tables = serde_json::Map::new();
     for (name, sql) in QUERIES {
         let table = query(&session, name, &sql.replace("$rows", &rows.to_string())).await;
@@ -77,21 +76,6 @@ async fn page_data(snapshot: &Snapshot, rows: usize) -> Result<String> {
     let commit = &snapshot.commit;
     let data = json!({ "version": commit.version, "published_on": commit.created_at.date_naive(), "tables": tables });
     Ok(data.to_string().replace('<', "\\u003c"))
-}
-
-/// The version with the built-in tables as they are declared today. What an earlier release lacks is empty or NULL.
-fn declared_tables(snapshot: &Snapshot) -> Snapshot {
-    let commit = &snapshot.commit;
-    let tables = DECLARED.iter().map(|(name, declared)| {
-        // A user's table may have taken the name. The built-in one is then in the state, if that release had it.
-        let is_declared = |column: &Column| declared.columns.contains(column);
-        let is_built_in = |table: &&Table| {
-            table.partitioned == declared.partitioned && (!declared.yields || table.columns.iter().all(is_declared))
-        };
-        let table = commit.state.get(name).or(commit.tables.get(name)).filter(is_built_in).cloned().unwrap_or_default();
-        (name.clone(), Table { columns: declared.columns.clone(), partitioned: declared.partitioned, ..table })
-    });
-    Snapshot { lake: snapshot.lake.clone(), commit: Commit { tables: tables.collect(), ..commit.clone() } }
 }
 
 async fn query(session: &SessionContext, name: &str, sql: &str) -> Result<Value> {

@@ -86,8 +86,7 @@ impl Service {
         inherited.extend(connection);
         inherited.retain(|name, _| !self.replaces(section, name));
 
-        // A large object may take its time.
-        let mut defaults = Options::from([("timeout".into(), "30m".into())]);
+        let mut defaults = Options::new();
         for (name, value) in inherited.iter().chain(section) {
             secrets::remember(name, crate::config::filled(value)?);
             check(name, value)?;
@@ -104,7 +103,9 @@ impl Service {
             Some(full) if ENDPOINT.made_by.contains(&full.as_str()) => (name, value.trim_end_matches('/').to_owned()),
             _ => (name, value),
         };
-        Ok(inherited.chain(defaults).chain(section.clone()).map(trimmed).collect())
+        // A large object may take its time.
+        let timeout = std::iter::once(("timeout".into(), "30m".into()));
+        Ok(timeout.chain(inherited).chain(defaults).chain(section.clone()).map(trimmed).collect())
     }
 
     /// The one name for all spellings of a setting.

@@ -33,7 +33,7 @@ struct Connection {
 }
 
 impl Connection {
-    /// Sends a request again if it gets no answer. The client's own time-out covers a whole body, so it has to be long.
+    /// Sends a write again if it gets no answer; a read gives up first. The client's own time-out covers a whole body, so it has to be long.
     async fn insist(&self, request: HttpRequest) -> Result<HttpResponse, HttpError> {
         let kilobytes = request.body().content_length() as u64 / 1024;
         for allowance in MILLISECONDS_PER_KILOBYTE {

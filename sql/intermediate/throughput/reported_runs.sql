@@ -1,7 +1,7 @@
 -- One row per run as read. Figures that it lacks come from its requests, if it lists them all.
 -- scope: month
 -- linear: a run has at most one row of request figures.
-{% set listed = ["requests_total", "requests_completed", "input_tokens", "output_tokens", "cache_hit_pct"] + latencies | reject("startingwith", "itl") | list %}
+{% set listed = ["requests_total", "requests_completed", "input_tokens", "output_tokens", "isl_mean", "osl_mean", "cache_hit_pct"] + latencies | reject("startingwith", "itl") | list %}
 select
     {{ raw_run_columns | but(listed) | each }},
     {{ listed | each("coalesce(run.$, listed.$) as $") }},

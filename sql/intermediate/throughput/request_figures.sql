@@ -7,7 +7,8 @@ with pooled as (
         run_id,
         count(succeeded) as requests_total,
         count(*) filter (where succeeded) as requests_completed,
-        {{ ["input", "output"] | each("sum($_tokens) filter (where succeeded) as $_tokens") }},
+        {{ ["input", "output"] | each("sum($_tokens) filter (where succeeded) as $_sum") }},
+        {{ ["input", "output"] | each("count($_tokens) filter (where succeeded) as $_counts") }},
         sum(cached_tokens) filter (where succeeded) as cached_tokens,
         {{ ["input", "output"] | each("min($_tokens) filter (where succeeded) as shortest_$") }},
         {{ ["input", "output"] | each("max($_tokens) filter (where succeeded) as longest_$") }},
@@ -39,8 +40,12 @@ judged as (
 )
 
 select
-    run_id, requests_total, requests_completed, input_tokens, output_tokens,
-    100.0 * cached_tokens / nullif(input_tokens, 0) as cache_hit_pct,
+    run_id, requests_total, requests_completed,
+    -- Counts that only some requests have give a mean, but no sum.
+    {{ ["input", "output"] | each("case when $_counts = requests_completed then $_sum end as $_tokens") }},
+    case when input_counts < requests_completed then cast(input_sum as double) / input_counts end as isl_mean,
+    case when output_counts < requests_completed then cast(output_sum as double) / output_counts end as osl_mean,
+    100.0 * cached_tokens / nullif(input_sum, 0) as cache_hit_pct,
     span_s,
     -- A timing that no request has was not measured, which is not to miss its limit.
     {% for slo in slos %}

@@ -10,6 +10,7 @@ use crate::cli::output::{Format, filled_columns};
 use crate::engine::Rows;
 use crate::error::usage;
 use crate::pipeline::Frontier;
+use crate::text::counted;
 
 /// Each with the tokens that it counts.
 const METRICS: [(&str, &str); 2] = [("total_tps_per_gpu", "total"), ("output_tps_per_gpu", "output")];
@@ -32,7 +33,7 @@ pub async fn answer(compare: &Compare, speed: f64, common: &Common) -> Result<An
             "a frontier has no `{other}`. With --at-speed, use total_tps_per_gpu or output_tps_per_gpu."
         ));
     }
-    let mut rows = Rows::empty(arrow::datatypes::Schema::empty().into());
+    let (mut rows, mut failed) = (Rows::empty(arrow::datatypes::Schema::empty().into()), 0);
     for (_, tokens) in METRICS
         .iter()
         .filter(|(name, _)| compare.metrics.iter().all(|asked| asked == name) || compare.metrics.len() > 1)
@@ -42,6 +43,7 @@ pub async fn answer(compare: &Compare, speed: f64, common: &Common) -> Result<An
         let mut workspace = compare.workspace(common, parameters).await?;
         let points = workspace.rows("side_points").await?;
         workspace.hold("current_points", points)?;
+        failed = workspace.filter("sides", "rounds_used = 0").await?.0.count();
         let found = workspace.rows("at_speed").await?;
         rows = Rows { schema: found.schema, batches: [rows.batches, found.batches].concat() };
     }
@@ -76,9 +78,14 @@ pub async fn answer(compare: &Compare, speed: f64, common: &Common) -> Result<An
             _ => {}
         }
     }
-    // A frontier can be drawn across a point that is missing, and be the better for it.
-    if compare.require_all {
-        gate.missing = pairs::answer(compare, common).await?.gate.missing;
+    // A frontier can be drawn across a point that has failed or is missing, and be the better for it.
+    if failed > 0 {
+        remarks.push(format!("The curves leave out {} whose requests failed.", counted(failed as u64, "point")));
+    }
+    if compare.has_gate() {
+        let Gate { failures, missing, .. } = pairs::answer(compare, common).await?.gate;
+        gate.regressions.extend(failures);
+        gate.missing = missing;
     }
     for lines in [&mut remarks, &mut gate.regressions] {
         lines.sort();

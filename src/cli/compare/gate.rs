@@ -11,6 +11,8 @@ use crate::text::counted;
 pub struct Gate {
     pub tests: usize,
     pub regressions: Vec<String>,
+    /// Those of the regressions in which requests failed, or a caveat blocks the point.
+    pub failures: Vec<String>,
     /// What the baseline has and the candidate lacks, if that fails it.
     pub missing: Vec<String>,
 }
@@ -38,15 +40,17 @@ impl Gate {
             (Some(change), _) => format!("{point}: {metric} {change:+.1}%"),
             (_, "blocked") => format!("{point}: a caveat blocks it"),
             (_, "lengths") => format!("{point}: its real lengths are not the baseline's"),
+            (_, "no_figures") => format!("{point}: it has none of the baseline's figures"),
             _ => format!("{point}: a larger share of requests failed"),
         };
-        let regressions = tests.iter().filter(|test| test.has_regressed).map(line).collect();
-        Ok(Self { tests: tests.len(), regressions, missing: Vec::new() })
+        let regressed = || tests.iter().filter(|test| test.has_regressed);
+        let failures = regressed().filter(|test| ["failures", "blocked"].contains(&&*test.basis)).map(line).collect();
+        Ok(Self { tests: tests.len(), regressions: regressed().map(line).collect(), failures, missing: Vec::new() })
     }
 
     /// The causes, and then the result.
     pub fn outcome(&self) -> (Verdict, Vec<String>) {
-        let Self { tests, regressions, missing } = self;
+        let Self { tests, regressions, missing, .. } = self;
         let mut lines: Vec<String> = regressions.iter().map(|line| format!("regression: {line}")).collect();
         lines.extend(missing.iter().map(|line| format!("missing: {line}")));
         let faults = [(regressions.len(), "regression", ""), (missing.len(), "baseline point", " without a candidate")];

@@ -33,7 +33,7 @@ pub struct Compare {
     #[arg(long = "metric", value_name = "COLUMN", value_delimiter = ',')]
     metrics: Vec<String>,
     /// The smallest change that matters, in percent
-    #[arg(long, value_name = "PCT", default_value = "2", value_parser = percentage)]
+    #[arg(long, value_name = "PCT", default_value_t = crate::derive::THRESHOLD_PCT, value_parser = percentage)]
     threshold: f64,
     /// Compare points even if requests failed
     #[arg(long)]

@@ -140,13 +140,18 @@ impl Plan {
         if let Some(tokens) = tokens {
             self.demand_rps = self.demand_rps.or(self.demand_tps.take().map(|tps| tps / tokens));
         }
-        workspace.parameters = self.parameters(workspace.parameters.clone()).with("asked_tokens", tokens);
+        let lengths = crate::normalize::lengths(&self.workload);
+        workspace.parameters =
+            self.parameters(workspace.parameters.clone()).with("asked_tokens", tokens).with("asked_lengths", lengths);
         let filtered = self.keep_qualified(&mut workspace, &asked.predicate).await?;
 
         let (plan, table) = (workspace.rows("plan").await?, workspace.rows("plan_table").await?);
         let planned: Vec<Planned> = table.parse()?;
         let mut remarks = asked.remarks;
         remarks.extend(remarks::doubts(&mut workspace).await?);
+        if lengths.is_some() && self.demand_rps.is_some() && tokens.is_none() {
+            remarks.extend(remarks::other_lengths(&mut workspace).await?);
+        }
         remarks.extend(planned.iter().flat_map(|row| self.about_row(row)));
         remarks.extend(self.left_out(&mut workspace, &filtered, planned.is_empty()).await?);
         match self.format {

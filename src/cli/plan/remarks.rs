@@ -37,6 +37,13 @@ struct Mixed {
     another: String,
 }
 
+#[derive(Deserialize)]
+struct Lengths {
+    hardware: String,
+    isl: f64,
+    osl: f64,
+}
+
 impl Plan {
     /// `filtered` are the columns that `--where` names.
     pub(super) async fn left_out(
@@ -167,4 +174,11 @@ pub async fn doubts(workspace: &mut Workspace) -> Result<Vec<String>> {
         ));
     }
     Ok(remarks)
+}
+
+pub async fn other_lengths(workspace: &mut Workspace) -> Result<Vec<String>> {
+    let remark = |Lengths { hardware, isl, osl }| {
+        format!("{hardware} was measured at about {isl}/{osl}, and its fleet is sized for requests of those lengths.")
+    };
+    Ok(workspace.rows("other_lengths").await?.parse()?.into_iter().map(remark).collect())
 }

@@ -80,7 +80,8 @@ impl Reader<'_> {
         };
         // Beside a count of requests, thousands of tokens may well be their sum.
         let longest = requests.map_or(32_768.0, |requests| (16.0 * requests).clamp(4096.0, 32_768.0));
-        let by_absence = || (duration.is_none() && tokens.unwrap_or(0.0) <= longest).then_some(false);
+        let by_absence =
+            || (duration.is_none() && tokens.or(bare(Col::InputTokens)).unwrap_or(0.0) <= longest).then_some(false);
         let by_rivals = [(Col::OutputTokens, false), (Col::Osl, true)]
             .iter()
             .find(|(col, _)| record.has(*col))

@@ -15,7 +15,7 @@ mod words;
 
 pub use frame::{Frame, Name};
 pub use header::Header;
-pub use slices::{is_warm_up, sums_up_rounds, without_warm_up};
+pub use slices::{is_phase, is_warm_up, sums_up_rounds, without_warm_up};
 pub use words::Knows;
 
 use layout::Layout;

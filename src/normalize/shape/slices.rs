@@ -37,14 +37,18 @@ pub fn clock<'f>(frame: &'f Frame, knows: Knows) -> Option<&'f str> {
 /// A table of requests less those of its warm-up, if it marks any.
 pub fn without_warm_up(frame: &Frame) -> Option<Frame> {
     let marks = |at: usize, cell: Content| match &frame.names[at].leaf {
-        name if WORDS.phases.has(name) => WORDS.warm_ups.has(cell.text()),
+        name if is_phase(name) => is_warm_up(cell.text()),
         _ => cell.flag() == Some(true),
     };
-    let may_mark = |at: &usize| WORDS.phases.has(&frame.names[*at].leaf) || WORDS.warm_ups.has(&frame.names[*at].leaf);
+    let may_mark = |at: &usize| is_phase(&frame.names[*at].leaf) || WORDS.warm_ups.has(&frame.names[*at].leaf);
     let columns: Vec<usize> = (0..frame.names.len()).filter(may_mark).collect();
     let is_measured = |row: &u32| !columns.iter().any(|&at| marks(at, frame.grid.row(*row as usize).cell(at)));
     let rows = (!columns.is_empty()).then(|| Vec::from_iter(frame.rows.iter().copied().filter(is_measured)))?;
     (rows.len() < frame.len()).then(|| Frame { rows, ..frame.clone() })
+}
+
+pub fn is_phase(header: &str) -> bool {
+    WORDS.phases.has(header)
 }
 
 /// Whether a name, such as that of a file, a phase or a round, is `warmup` or `warm-up 2`.

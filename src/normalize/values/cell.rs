@@ -35,8 +35,8 @@ pub fn measure(col: Col, text: &str, scale: Option<f64>, style: Style) -> Result
         Some(milliseconds) if col.field().unit == "s" => milliseconds / 1e3,
         _ if matches!(col, Col::Isl | Col::Osl) && unit.eq_ignore_ascii_case("k") => 1024.0,
         _ if matches!(col, Col::Concurrency | Col::RequestRate) && unit.eq_ignore_ascii_case("k") => 1000.0,
-        _ if col.field().unit == "tok/s" && ["tok/s", "tokens/s", "tps"].contains(&unit) => 1.0,
-        _ if col.field().unit == "req/s" && ["req/s", "rps"].contains(&unit) => 1.0,
+        _ if col.field().unit == "tok/s" && ["tok/s", "tokens/s", "tps"].contains(&unit) => scale.unwrap_or(1.0),
+        _ if col.field().unit == "req/s" && ["req/s", "rps"].contains(&unit) => scale.unwrap_or(1.0),
         _ => return Err(problem),
     };
     checked(col, number(digits, style, false)?, Some(scale))

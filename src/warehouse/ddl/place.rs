@@ -4,6 +4,9 @@ use super::{Dialect, Layout};
 use crate::secrets;
 use crate::store::{Location, Options};
 
+const ENDPOINT_KEYS: [&str; 5] =
+    ["aws_endpoint_url_s3", "endpoint", "endpoint_url", "aws_endpoint", "aws_endpoint_url"];
+
 #[derive(Clone)]
 pub struct Place {
     root: Root,
@@ -28,13 +31,21 @@ impl Place {
         let root = match url.scheme() {
             "s3" | "s3a" => Root::S3 {
                 bucket: host,
-                endpoint: setting(options, "endpoint", &["AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL", "AWS_ENDPOINT"]),
+                endpoint: setting(
+                    options,
+                    &ENDPOINT_KEYS,
+                    &["AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL", "AWS_ENDPOINT"],
+                ),
             },
             "gs" => Root::Google { bucket: host },
             _ => match host.split_once('.') {
                 Some((account, _)) => Root::Azure { account: account.to_owned(), container: url.username().to_owned() },
                 None => {
-                    let account = setting(options, "account_name", &["AZURE_STORAGE_ACCOUNT_NAME"]);
+                    let account = setting(
+                        options,
+                        &["account_name", "azure_storage_account_name"],
+                        &["AZURE_STORAGE_ACCOUNT_NAME"],
+                    );
                     Root::Azure { account: account.unwrap_or_else(|| "YOUR-ACCOUNT".to_owned()), container: host }
                 }
             },
@@ -98,8 +109,11 @@ impl Place {
     }
 }
 
-fn setting(options: &Options, name: &str, variables: &[&str]) -> Option<String> {
-    options.get(name).cloned().or_else(|| variables.iter().find_map(|variable| std::env::var(variable).ok()))
+fn setting(options: &Options, names: &[&str], variables: &[&str]) -> Option<String> {
+    names
+        .iter()
+        .find_map(|name| options.get(*name).cloned())
+        .or_else(|| variables.iter().find_map(|variable| std::env::var(variable).ok()))
 }
 
 #[cfg(test)]

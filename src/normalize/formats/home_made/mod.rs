@@ -55,14 +55,13 @@ pub fn complete(reader: &mut Reader, record: &mut Record, object: Value) {
 
 /// A bare `warmup = true` is not asked, since it mostly says that the run had one.
 fn is_side_row(field: Value, scope: &Scope) -> bool {
-    match field.folded_key() {
-        "is_warmup" | "is_warm_up" => field.flag() == Some(true),
-        "phase" | "stage" | "run" | "label" | "tag" | "name" => shape::is_warm_up(field.text()),
-        _ => {
-            field.text().starts_with(char::is_alphabetic)
-                && scope.field(field).meaning.col() == Some(Col::Round)
-                && (shape::is_warm_up(field.text()) || shape::sums_up_rounds(field.text()))
+    let is_round = || scope.field(field).meaning.col() == Some(Col::Round);
+    match (field.folded_key(), field.text()) {
+        ("is_warmup" | "is_warm_up" | "iswarmup", _) => field.flag() == Some(true),
+        (key, text) if shape::is_warm_up(text) => {
+            ["run", "label", "tag", "name"].contains(&key) || shape::is_phase(key) || is_round()
         }
+        (_, text) => text.starts_with(char::is_alphabetic) && is_round() && shape::sums_up_rounds(text),
     }
 }
 
