@@ -1,12 +1,13 @@
 """How time and memory grow with inputs that invite a quadratic join, and whether a memory limit holds."""
 
 import json
+import shutil
 from collections.abc import Iterator
 
 import generate
 from harness import Bench
 from measure import Command, execute, remove
-from results import Result, at_most, memory, within
+from results import Result, at_most, memory, share_of, within
 
 # Each shape at two sizes, of which the second has ten times the rows.
 SIZES = {
@@ -32,6 +33,20 @@ def growth(bench: Bench) -> Iterator[Result]:
         remove(bench.lake(shape))
         yield at_most(f"`{shape} {sizes[1]}`", large, {f"`{shape} {sizes[0]}`": small}, 12)
         yield memory(f"`{shape} {sizes[1]}`", large, 1)
+    yield one_more_night_of_variants(bench)
+
+
+def one_more_night_of_variants(bench: Bench) -> Result:
+    """Each night has a new engine version, which must not send the comparisons through all history."""
+    nights, source, lake = SIZES["variants"][1], bench.scratch / "variants", bench.lake("variants")
+    shutil.copytree(bench.shaped("variants", generate.scaled(nights, bench.scale)), source)
+    command: Command = [bench.binary, "run", source / "inferlake.toml", "--lake", lake, "-q"]
+    last = sorted((source / "results").iterdir())[-bench.tries :]
+    withheld = [night.rename(source / night.name) for night in last]
+    full = bench.best_into(lake, command)
+    ours = bench.best(command, before=lambda: shutil.move(withheld.pop(0), source / "results"))
+    remove(lake)
+    return share_of(f"one more night of `variants {nights}`", ours, full, 0.5)
 
 
 def memory_limit(bench: Bench) -> Iterator[Result]:

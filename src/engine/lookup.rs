@@ -161,7 +161,12 @@ impl ExecutionPlan for Lookup {
     }
 
     fn with_new_children(self: Arc<Self>, sides: Vec<Plan>) -> Result<Plan> {
-        Ok(Self::plan([sides[0].clone(), sides[1].clone()], self.keys.clone(), self.schema()))
+        let sides = [sides[0].clone(), sides[1].clone()];
+        Ok(match Arc::ptr_eq(sides[0].properties(), self.sides[0].properties()) {
+            // With new properties, every step above it would work out its own again.
+            true => Arc::new(Self { sides, index: Arc::default(), ..(*self).clone() }),
+            false => Self::plan(sides, self.keys.clone(), self.schema()),
+        })
     }
 
     fn reset_state(self: Arc<Self>) -> Result<Plan> {

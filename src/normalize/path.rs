@@ -149,6 +149,13 @@ impl Path {
         tokens.any(|token| matches!(token.role, Role::Says(own, _) if own == col))
     }
 
+    /// Noise parts the words around it, so it leaves a gap.
+    pub fn without_noise(&self) -> String {
+        let text =
+            |token: &Token| if matches!(token.role, Role::Noise) { "-".into() } else { token.text.clone() + "-" };
+        self.segments.iter().flat_map(|segment| segment.tokens.iter().map(text).chain(["/".into()])).collect()
+    }
+
     /// The path, less what is noise and what `record` holds as a dimension.
     pub fn setup(&self, record: &Record) -> Option<String> {
         use Col::*;

@@ -26,8 +26,9 @@ pub fn visit(reader: &mut Reader, value: Value, mut record: Record, last: &mut O
     } else if value.is_array() {
         let mut last = None;
         if record.location().is_empty() {
-            let mut repeats = Repeats::default();
-            formats::located(value).for_each(|row| visit_row(reader, row, &record, &mut last, &mut repeats));
+            reader.with_repeats(value, &record, |reader, repeats| {
+                formats::located(value).for_each(|row| visit_row(reader, row, &record, &mut last, repeats));
+            });
         } else {
             for (index, item) in value.children().enumerate().filter(|(_, item)| item.is_container()) {
                 visit(reader, item, record.inside(format_args!("[{index}]")), &mut last);
@@ -56,22 +57,24 @@ fn visit_row(
 
 /// Reads the rows of a table. One that is all of its table lies where the table does.
 pub fn rows(reader: &mut Reader, list: Value, top: &Record, is_one_record: bool, has_a_harness: bool) {
-    let (mut last, scope, mut repeats) = (None, reader.scope(&HOME_MADE), Repeats::default());
-    for row in list.children() {
-        let read = |reader: &mut Reader, record| match measures(reader, row, &scope) {
-            true => read_record(reader, row, record, true, &[], &[]),
-            false => unclear_fields(reader, row, &scope, &record),
-        };
-        match (row.place().filter(|_| !is_one_record), has_a_harness) {
-            (Some(place), true) => visit_row(reader, (place, row), top, &mut last, &mut repeats),
-            (Some(place), false) => repeats.read(reader, (place, row), (top, &HOME_MADE), |reader, record| {
-                read(reader, record);
-                true
-            }),
-            (None, true) => visit(reader, row, top.clone(), &mut last),
-            (None, false) => read(reader, top.clone()),
+    let (mut last, scope) = (None, reader.scope(&HOME_MADE));
+    reader.with_repeats(list, top, |reader, repeats| {
+        for row in list.children() {
+            let read = |reader: &mut Reader, record| match measures(reader, row, &scope) {
+                true => read_record(reader, row, record, true, &[], &[]),
+                false => unclear_fields(reader, row, &scope, &record),
+            };
+            match (row.place().filter(|_| !is_one_record), has_a_harness) {
+                (Some(place), true) => visit_row(reader, (place, row), top, &mut last, repeats),
+                (Some(place), false) => repeats.read(reader, (place, row), (top, &HOME_MADE), |reader, record| {
+                    read(reader, record);
+                    true
+                }),
+                (None, true) => visit(reader, row, top.clone(), &mut last),
+                (None, false) => read(reader, top.clone()),
+            }
         }
-    }
+    });
 }
 
 fn is_table(reader: &Reader, list: Value) -> bool {

@@ -159,9 +159,15 @@ fn write_directly(mut file: &File, bytes: &[u8]) -> io::Result<usize> {
     let mut buffer = Vec::<u8>::with_capacity(BLOCK + PIECE.min(bytes.len()));
     let start = buffer.as_ptr().addr().wrapping_neg() % BLOCK;
     for piece in bytes[..bytes.len() - bytes.len() % BLOCK].chunks(PIECE) {
-        buffer.resize(start, 0);
-        buffer.extend_from_slice(piece);
-        if file.write_all(&buffer[start..]).is_err() {
+        let aligned = match piece.as_ptr().addr() % BLOCK {
+            0 => piece,
+            _ => {
+                buffer.resize(start, 0);
+                buffer.extend_from_slice(piece);
+                &buffer[start..]
+            }
+        };
+        if file.write_all(aligned).is_err() {
             break;
         }
     }

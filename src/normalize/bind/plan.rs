@@ -77,6 +77,7 @@ pub struct Slot {
 pub enum Plain {
     /// A figure or the load.
     Column(Target),
+    Date,
     Extra,
 }
 
@@ -146,12 +147,11 @@ impl Scope {
         let is_unclear =
             |field: &Rc<Field>| matches!(field.meaning, Meaning::BareTokens(_) | Meaning::UnclearThroughput);
         let is_clear = is_whole_record && !fields.iter().any(is_unclear);
+        let is_alone = |col: Col| is_clear && claims[col as usize] == 1;
         let is_plain = |col: Col| {
             use Role::*;
             let is_figure = matches!(col.role(), Count | Amount | Length | Throughput | Latency | Reported);
-            is_clear
-                && claims[col as usize] == 1
-                && (col == Col::Concurrency || is_figure && col != Col::RequestsFailed)
+            is_alone(col) && (col == Col::Concurrency || is_figure && col != Col::RequestsFailed)
         };
         // Its value tells of failures, of speculation or of the GPU count, and so decides more than `extra`.
         let is_a_sign = |name: &str| {
@@ -165,6 +165,7 @@ impl Scope {
             is_unrivalled: column(&field).is_some_and(is_unrivalled),
             plain: match field.meaning {
                 Meaning::Column(target) if is_plain(target.col) && !target.over_rounds => Some(Plain::Column(target)),
+                Meaning::Column(Target { col: Col::Date, .. }) if is_alone(Col::Date) => Some(Plain::Date),
                 Meaning::Extra if is_clear && !field.is_prose && !is_a_sign(&field.name) => Some(Plain::Extra),
                 _ => None,
             },

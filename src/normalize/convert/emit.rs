@@ -4,9 +4,9 @@ use std::rc::Rc;
 
 use chrono::{DateTime, TimeDelta};
 
-use super::repeats::Finished;
 use super::rows::Keys;
 use super::{Json, Kind, Reader, Record, Request, Requests, Run, Span};
+use crate::normalize::bind::Dialect;
 use crate::normalize::findings::Finding;
 use crate::normalize::shape::is_warm_up;
 use crate::normalize::syntax::Value;
@@ -19,15 +19,28 @@ const ANONYMOUS_DATASETS: [&str; 5] = ["random", "random-ids", "synthetic", "cus
 
 impl Reader<'_> {
     pub fn emit_run(&mut self, mut record: Record) {
-        let (_, month) = self.push_run(&mut record);
+        self.push_run(&mut record);
         if let Some(wanted) = &mut self.last_run {
-            *wanted = Some((record, month));
+            *wanted = Some(record);
         }
     }
 
-    pub(super) fn emit_again(&mut self, Finished { record, month, filled, .. }: &Finished) {
-        let keys = self.keys(record);
-        self.rows.push_some(Base::Runs, month, keys, record, filled);
+    /// Makes a complete run, perhaps of another artifact, one of the list that lies in `top`.
+    pub(super) fn adopt(&mut self, record: &mut Record, top: &Record, dialect: &'static Dialect) {
+        [Col::Artifact, Col::Folder].into_iter().for_each(|col| record.set_cell(col, top.cell(col).as_ref()));
+        self.format.get_or_insert(dialect.name);
+        self.note_model(record);
+        self.give_first_variant(record);
+    }
+
+    /// `filled` are the columns in which the complete `record` has a value.
+    pub(super) fn store_run(&mut self, record: &Record, filled: &[Col]) -> (Keys, Rc<str>) {
+        let (keys, month) = (self.keys(record), self.month(record.number(Col::Date)));
+        self.rows.push_some(Base::Runs, &month, keys, record, filled);
+        if !self.months.last().is_some_and(|last| Rc::ptr_eq(last, &month)) {
+            self.months.insert(month.clone());
+        }
+        (keys, month)
     }
 
     /// Emits a run whose `count` requests follow. If they all have one start, it is the run's stamp and not theirs.
@@ -115,14 +128,19 @@ impl Reader<'_> {
             _ => "round",
         };
         record.set_text(Col::Kind, kind);
+        self.give_first_variant(record);
+        self.store_run(record, &record.filled())
+    }
+
+    fn give_first_variant(&mut self, record: &mut Record) {
         self.first_variant = self.first_variant.take().or_else(|| record.cell(Col::Variant));
-        if let Some(Cell::Text(variant)) = &self.first_variant {
-            record.set_text(Col::FirstVariant, variant.clone());
+        record.set_cell(Col::FirstVariant, self.first_variant.as_ref());
+    }
+
+    fn note_model(&mut self, record: &Record) {
+        if !self.models.contains(record.text(Col::Model).unwrap_or_default()) {
+            self.models.insert(record.shared_text(Col::Model).cloned().unwrap_or_default());
         }
-        let (keys, month) = (self.keys(record), self.month(record.number(Col::Date)));
-        self.rows.push(Base::Runs, &month, keys, record);
-        self.months.insert(month.clone());
-        (keys, month)
     }
 
     /// A file or folder of that name may as well hold a run that had a warm-up.
@@ -199,9 +217,7 @@ impl Reader<'_> {
         if let Some(setup) = self.outside.path.setup(record) {
             record.set_text(Col::Setup, setup);
         }
-        if !self.models.contains(record.text(Col::Model).unwrap_or_default()) {
-            self.models.insert(record.shared_text(Col::Model).cloned().unwrap_or_default());
-        }
+        self.note_model(record);
         covered.iter().rev().for_each(|(col, own)| record.set_cell(*col, own.as_ref()));
     }
 

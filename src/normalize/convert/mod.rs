@@ -62,6 +62,7 @@ pub struct Memo {
     meanings: RefCell<HashMap<Box<str>, Meaning>>,
     months: HashMap<i32, Rc<str>>,
     segments: Segments,
+    repeats: Repeats,
     labels: JsonWriter,
     extra: JsonWriter,
 }
@@ -86,8 +87,8 @@ pub struct Reader<'a> {
     beside: &'a [(String, Bytes)],
     pub outside: Outside,
     first_variant: Option<values::Cell>,
-    /// Set while the run that is emitted is wanted, with its month.
-    last_run: Option<Option<(Record, Rc<str>)>>,
+    /// Set while the run that is emitted is wanted.
+    last_run: Option<Option<Record>>,
     run_keys: foldhash::HashSet<i64>,
     pub format: Option<&'static str>,
     pub findings: Findings,

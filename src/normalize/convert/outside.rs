@@ -67,6 +67,12 @@ impl Outside {
         self.is_stated(col) || self.path.says(col)
     }
 
+    /// The words of the path, if they are all that it adds to a dated record.
+    pub fn mere_words(&self) -> Option<String> {
+        let gives_none = self.path.hints.iter().all(|(_, col, _)| *col == Col::Date);
+        (gives_none && self.stated.is_empty() && self.labels.is_empty()).then(|| self.path.without_noise())
+    }
+
     /// Lays it over a record, whose month, labels and setup depend on it. The dimensions that other files can
     /// state are decided later, so the record's own are returned, to be put back.
     pub fn cover(&mut self, record: &mut Record, names_its_workload: bool) -> Covered {

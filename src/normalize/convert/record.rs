@@ -176,6 +176,13 @@ impl Record {
         filled
     }
 
+    /// Whether it has nothing but its source, artifact and folder.
+    pub fn is_blank(&self) -> bool {
+        let has_fields = !self.labels.is_empty() || !self.extra.is_empty() || self.group.is_some();
+        let is_lineage = |col: &Col| matches!(col, Col::Source | Col::Artifact | Col::Folder);
+        !has_fields && self.kind == Kind::Single && self.filled().iter().all(is_lineage)
+    }
+
     /// Forgets what was measured, and keeps what describes the setup.
     pub fn without_results(mut self) -> Self {
         Col::all().filter(|col| col.is_result()).for_each(|col| self.set(col, None));
@@ -189,8 +196,8 @@ impl Record {
 #[derive(Default)]
 pub struct JsonWriter {
     fields: Fields,
-    /// The place of each field to write, and what precedes its value.
-    order: Vec<(usize, String)>,
+    /// The place of each field to write, its key and its value.
+    members: Vec<(usize, String, Vec<u8>)>,
     json: Vec<u8>,
     object: Option<Rc<str>>,
 }
@@ -204,24 +211,27 @@ impl JsonWriter {
         let pairs = || fields.iter().zip(&self.fields);
         if fields.len() != self.fields.len() || !pairs().all(|(new, old)| Rc::ptr_eq(&new.0, &old.0) || new.0 == old.0)
         {
-            let places: BTreeMap<&str, usize> = (0..fields.len()).fold(BTreeMap::new(), |mut places, at| {
-                places.insert(&fields[at].0, at);
-                places
-            });
-            let key = |(name, at)| (at, format!("{}:", serde_json::Value::from(name)));
-            self.order = places.into_iter().map(key).collect();
+            let mut places = BTreeMap::new();
+            places.extend(fields.iter().map(|(name, _)| &**name).zip(0..));
+            let member = |(name, at)| (at, format!("{}:", serde_json::Value::from(name)), Vec::new());
+            self.members = places.into_iter().map(member).collect();
+            self.fields.clone_from(fields);
         } else if pairs().all(|(new, old)| new.1 == old.1) {
             return self.object.clone();
         }
         self.json.clear();
-        for (at, key) in &self.order {
+        for (at, key, value) in &mut self.members {
+            if value.is_empty() || fields[*at].1 != self.fields[*at].1 {
+                self.fields[*at].1 = fields[*at].1.clone();
+                value.clear();
+                serde_json::to_writer(&mut *value, &fields[*at].1).ok()?;
+            }
             self.json.push(if self.json.is_empty() { b'{' } else { b',' });
             self.json.extend_from_slice(key.as_bytes());
-            serde_json::to_writer(&mut self.json, &fields[*at].1).ok()?;
+            self.json.extend_from_slice(value);
         }
         self.json.push(b'}');
         self.object = std::str::from_utf8(&self.json).ok().map(Rc::from);
-        self.fields.clone_from(fields);
         self.object.clone()
     }
 }

@@ -1,24 +1,29 @@
-//! Most rows of a long table repeat another's setup, with other figures and at another load. Such a row is not read
-//! again: it becomes the finished run of the first, with its own numbers and place.
+//! Most rows of a long table repeat another's setup, with other figures, at another load or on another day. Such a row
+//! is not read again: it becomes the finished run of the first, with its own numbers and place.
 
 use std::rc::Rc;
 
 use foldhash::HashMap;
+use xxhash_rust::xxh3::xxh3_64;
 
-use super::record::Fields;
+use super::record::{Fields, JsonWriter};
 use super::{Json, Reader, Record};
 use crate::normalize::bind::{Dialect, Plain, Plan, Target};
 use crate::normalize::syntax::{Content, Place, Value};
 use crate::normalize::values;
 use crate::schema::Col;
 
-const MOST_SETUPS: usize = 1024;
+const MOST_SETUPS: usize = 2048;
 
-/// For the rows of one list, in a format that asks of a figure only whether it is there.
+/// For rows in a format that asks of a figure only whether it is there.
 #[derive(Default)]
 pub struct Repeats {
-    /// By all that a row says but for its numbers.
+    /// By all that a row says but for its numbers, and by what lies around it.
     runs: HashMap<Vec<u8>, Finished>,
+    /// The number of the list that is being read.
+    list: u64,
+    /// Equal for lists whose dated rows come to the same runs, such as the files of two nights.
+    surroundings: Option<u64>,
     setup: Vec<u8>,
     numbers: Vec<(Col, f64)>,
     /// Those without a column, each with its place in the row.
@@ -27,19 +32,32 @@ pub struct Repeats {
     is_in_vain: bool,
 }
 
-pub(super) struct Finished {
-    pub record: Record,
-    pub month: Rc<str>,
-    pub filled: Vec<Col>,
+struct Finished {
+    record: Record,
+    filled: Vec<Col>,
+    /// The last that had it.
+    list: u64,
     extra: Fields,
+    json: JsonWriter,
     /// Where the row's numbers lie in `extra`.
     places: Vec<usize>,
     plan: Rc<Plan>,
 }
 
+impl Reader<'_> {
+    /// Has `read` go through the rows of `list`, around which lies `top`.
+    pub fn with_repeats(&mut self, list: Value, top: &Record, read: impl FnOnce(&mut Self, &mut Repeats)) {
+        let mut repeats = std::mem::take(&mut self.memo.repeats);
+        let words = self.outside.mere_words().filter(|_| top.is_blank() && !self.is_named_as_warm_up);
+        repeats.surroundings = words.map(|words| xxh3_64(format!("{words} {:?}", list.style()).as_bytes()));
+        (repeats.list, repeats.is_in_vain) = (repeats.list + 1, false);
+        read(self, &mut repeats);
+        self.memo.repeats = repeats;
+    }
+}
+
 impl Repeats {
     /// Emits the run of `row`, if need be by calling `read`, which says whether it was of that dialect.
-    /// `top` is what lies around the list.
     pub fn read(
         &mut self,
         reader: &mut Reader,
@@ -54,15 +72,15 @@ impl Repeats {
             return;
         };
         if let Some(run) = self.runs.get_mut(&self.setup).filter(|run| Rc::ptr_eq(&run.plan, &plan)) {
-            self.numbers.iter().for_each(|&(col, number)| run.record.set(col, number));
-            let extra = || run.places.iter().zip(&self.extra).map(|(&at, &(_, number))| (at, Json::number(number)));
-            if extra().any(|(at, number)| run.extra[at].1 != number) {
-                extra().for_each(|(at, number)| run.extra[at].1 = number);
-                reader.memo.extra.object(&run.extra).into_iter().for_each(|json| run.record.set_text(Col::Extra, json));
+            if std::mem::replace(&mut run.list, self.list) != self.list {
+                reader.adopt(&mut run.record, top, dialect);
+                run.filled = run.record.filled();
             }
+            run.take(&self.numbers, &self.extra);
             run.record.locate(top.location(), place);
             self.hits += 1;
-            return reader.emit_again(run);
+            reader.store_run(&run.record, &run.filled);
+            return;
         }
         let state = |reader: &Reader| (reader.records, reader.findings.count(), reader.faults.len());
         let (records, findings, faults) = state(reader);
@@ -73,20 +91,23 @@ impl Repeats {
             self.runs.insert(self.setup.clone(), run);
         }
         if self.runs.len() == MOST_SETUPS {
-            *self = Self { is_in_vain: self.hits < MOST_SETUPS / 4, ..Self::default() };
+            self.runs.clear();
+            self.is_in_vain = std::mem::take(&mut self.hits) < MOST_SETUPS / 4;
         }
     }
 
     /// Parts a row into its numbers and the rest, and says whether it is flat.
-    fn part(&mut self, reader: &mut Reader, row: Value, plan: &Plan) -> bool {
+    fn part(&mut self, reader: &Reader, row: Value, plan: &Plan) -> bool {
         self.setup.clear();
         self.numbers.clear();
         self.extra.clear();
-        let (style, is_load_free) = (reader.rules.style(row.style()), !reader.outside.speaks_of(Col::Concurrency));
+        let (style, mut surroundings) = (reader.rules.style(row.style()), None);
         for (at, (value, slot)) in row.children().zip(plan).enumerate() {
             let content = value.content();
             match slot.plain {
-                Some(Plain::Column(Target { col, scale, .. })) if is_load_free || col != Col::Concurrency => {
+                Some(Plain::Column(Target { col, scale, .. }))
+                    if col != Col::Concurrency || !reader.outside.speaks_of(col) =>
+                {
                     let number = match content {
                         Content::Number(number) => values::checked(col, number, scale),
                         Content::Text(text) => values::measure(col, text, scale, style),
@@ -96,6 +117,14 @@ impl Repeats {
                         self.numbers.push((col, number));
                         continue;
                     }
+                }
+                Some(Plain::Date)
+                    if !reader.outside.is_stated(Col::Date)
+                        && let Some(day) = values::bare_day(content.text()) =>
+                {
+                    self.numbers.push((Col::Date, day));
+                    surroundings = self.surroundings;
+                    continue;
                 }
                 Some(Plain::Extra) if let Some(number) = reader.json_number(value) => {
                     self.extra.push((at, number));
@@ -120,11 +149,12 @@ impl Repeats {
                 Content::Array | Content::Object => return false,
             }
         }
+        self.setup.extend_from_slice(&surroundings.unwrap_or(self.list).to_ne_bytes());
         true
     }
 
     /// `None` unless each of the row's numbers went where it was expected.
-    fn finish(&self, (mut record, month): (Record, Rc<str>), plan: Rc<Plan>) -> Option<Finished> {
+    fn finish(&self, mut record: Record, plan: Rc<Plan>) -> Option<Finished> {
         let extra = std::mem::take(&mut record.extra);
         let place = |&(at, number): &(usize, f64)| {
             extra.iter().position(|(name, own)| Rc::ptr_eq(name, &plan[at].field.name) && *own == Json::number(number))
@@ -134,6 +164,20 @@ impl Repeats {
             places.is_sorted_by(|a, b| a < b) && self.numbers.iter().all(|&(col, own)| record.number(col) == Some(own));
         // A window is worked out from a row's own times.
         let has_window = record.has(Col::StartedAt) || record.has(Col::EndedAt);
-        (took_all && !has_window).then(|| Finished { filled: record.filled(), record, month, extra, places, plan })
+        let (filled, list, json) = (record.filled(), self.list, JsonWriter::default());
+        (took_all && !has_window).then_some(Finished { record, filled, list, extra, json, places, plan })
+    }
+}
+
+impl Finished {
+    fn take(&mut self, numbers: &[(Col, f64)], extra: &[(usize, f64)]) {
+        numbers.iter().for_each(|&(col, number)| self.record.set(col, number));
+        let mut has_changed = false;
+        for (&at, &(_, number)) in self.places.iter().zip(extra) {
+            has_changed |= std::mem::replace(&mut self.extra[at].1, Json::number(number)) != self.extra[at].1;
+        }
+        if has_changed && let Some(json) = self.json.object(&self.extra) {
+            self.record.set_text(Col::Extra, json);
+        }
     }
 }

@@ -111,6 +111,11 @@ pub fn moment(text: &str, order: Option<DateOrder>) -> Result<Moment, Problem> {
     Ok(with_time(day, rest.trim_start_matches(['T', 't', ' ', '_', '-', ','])).unwrap_or(Moment::on(day)))
 }
 
+/// `2026-10-27` and nothing else, in days since 1970.
+pub fn bare_day(text: &str) -> Option<f64> {
+    Some(iso(text).filter(|_| text.len() == 10)?.days_in(None))
+}
+
 /// `2026-10-27`, perhaps with `T14:00:00.123` and a zone.
 fn iso(text: &str) -> Option<Moment> {
     let number = |at: usize, digits: usize| text.get(at..at + digits)?.parse::<u32>().ok();

@@ -6,7 +6,7 @@ mod names;
 mod number;
 
 pub use cell::{cells, checked, measure};
-pub use date::{CLOCK_CHANGE, Moment, day_of, moment};
+pub use date::{CLOCK_CHANGE, Moment, bare_day, day_of, moment};
 pub use names::{Cell, Cells, dimension, is_engine, lengths};
 pub use number::{is_numeric, number, with_unit};
 

@@ -7,7 +7,6 @@ use arrow::datatypes::DataType;
 use bytes::Bytes;
 use parquet::basic::{Compression, Encoding, Type, ZstdLevel};
 use parquet::column::page::{CompressedPage, Page, PageWriter};
-use parquet::column::writer::ColumnCloseResult;
 use parquet::file::metadata::ColumnChunkMetaData;
 use parquet::file::statistics::Statistics;
 use parquet::file::writer::{SerializedPageWriter, TrackedWrite};
@@ -35,7 +34,12 @@ pub struct Columns {
 }
 
 impl Columns {
-    pub fn encode(&mut self, descriptor: ColumnDescPtr, arrays: &[&ArrayRef]) -> Result<(Bytes, ColumnCloseResult)> {
+    pub fn encode(
+        &mut self,
+        descriptor: ColumnDescPtr,
+        arrays: &[&ArrayRef],
+        file: &mut Vec<u8>,
+    ) -> Result<ColumnChunkMetaData> {
         let kind = descriptor.physical_type();
         let (rows, nulls) = self.start_page(arrays);
         let dictionary = self.add_values(kind, arrays, rows - nulls)?;
@@ -57,16 +61,18 @@ impl Columns {
             && size > 4 * SAMPLE_BYTES
             && !saves(&self.zstd.compress(&self.page[size - SAMPLE_BYTES..])?, SAMPLE_BYTES);
         let packed = (!is_in_vain).then(|| self.zstd.compress(&self.page)).transpose()?;
+        let page = Bytes::from(std::mem::take(&mut self.page));
         let (compression, data) = match packed.filter(|packed| dictionary.is_some() || saves(packed, size)) {
-            Some(packed) => (Compression::ZSTD(ZstdLevel::default()), packed),
-            None => (Compression::UNCOMPRESSED, std::mem::replace(&mut self.page, Vec::with_capacity(size))),
+            Some(packed) => (Compression::ZSTD(ZstdLevel::default()), packed.into()),
+            None => (Compression::UNCOMPRESSED, page.clone()),
         };
 
-        let (mut output, mut uncompressed) = (TrackedWrite::new(Vec::with_capacity(data.len() + 64)), 0);
+        let (start, mut uncompressed) = (file.len() as i64, 0);
+        let mut output = TrackedWrite::new(file);
         let mut write = |page: Page, size: usize| {
             let written = SerializedPageWriter::new(&mut output).write_page(CompressedPage::new(page, size))?;
             uncompressed += written.uncompressed_size;
-            anyhow::Ok(written.offset as i64)
+            anyhow::Ok(start + written.offset as i64)
         };
         let dictionary_offset = dictionary.as_ref().map(|dictionary| {
             let (buf, num_values) = (self.zstd.compress(&dictionary.page)?.into(), dictionary.entries().len() as u32);
@@ -74,15 +80,16 @@ impl Columns {
             write(page, dictionary.page.len())
         });
         let dictionary_offset = dictionary_offset.transpose()?;
-        let page = Page::DataPage {
-            buf: data.into(),
+        let data = Page::DataPage {
+            buf: data,
             num_values: rows as u32,
             encoding,
             def_level_encoding: Encoding::RLE,
             rep_level_encoding: Encoding::RLE,
             statistics: None,
         };
-        let data_offset = write(page, size)?;
+        let data_offset = write(data, size)?;
+        self.page = page.into();
 
         let metadata = ColumnChunkMetaData::builder(descriptor)
             .set_compression(compression)
@@ -94,15 +101,8 @@ impl Columns {
             .set_data_page_offset(data_offset)
             .set_statistics(statistics(kind, &dictionary.unwrap_or_default(), nulls))
             .build()?;
-        let summary = ColumnCloseResult {
-            bytes_written: output.bytes_written() as u64,
-            rows_written: rows as u64,
-            metadata,
-            bloom_filter: None,
-            column_index: None,
-            offset_index: None,
-        };
-        Ok((output.into_inner()?.into(), summary))
+        output.into_inner()?;
+        Ok(metadata)
     }
 
     /// A data page starts with which rows have a value, after the length of that. Returns the rows and the NULLs.

@@ -1,6 +1,6 @@
 //! Encodes a lake table as zstd Parquet.
 //!
-//! The `parquet` crate frames the file, but the pages are filled here. Its own column writer visits every value, while
+//! The `parquet` crate writes the headers and the footer, but the pages are filled here. Its own column writer visits every value, while
 //! these tables are mostly runs of one name, empty columns and floats, which can be taken a stretch at a time.
 
 mod column;
@@ -15,9 +15,10 @@ use anyhow::Result;
 use arrow::array::{AsArray, RecordBatch};
 use arrow::datatypes::{FieldRef, Schema};
 use bytes::Bytes;
-use parquet::arrow::{ArrowSchemaConverter, add_encoded_arrow_schema_to_metadata};
-use parquet::file::properties::WriterProperties;
-use parquet::file::writer::SerializedFileWriter;
+use parquet::arrow::{ARROW_SCHEMA_META_KEY, ArrowSchemaConverter, encode_arrow_schema};
+use parquet::file::metadata::{FileMetaData, KeyValue, ParquetMetaData, ParquetMetaDataWriter, RowGroupMetaData};
+use parquet::file::properties::DEFAULT_CREATED_BY;
+use parquet::schema::types::SchemaDescPtr;
 
 use column::Columns;
 
@@ -27,7 +28,10 @@ use crate::schema::{self, DESCRIPTION};
 const TEXT_BYTES_PER_ROW: usize = 1024;
 
 pub struct Encoder {
-    file: SerializedFileWriter<Vec<u8>>,
+    file: Vec<u8>,
+    layout: SchemaDescPtr,
+    arrow_schema: KeyValue,
+    ended: Vec<RowGroupMetaData>,
     /// Rows wait until their group is whole, and are then encoded column by column, within the processor's cache.
     group: Vec<RecordBatch>,
     rows_in_group: usize,
@@ -43,11 +47,11 @@ impl Encoder {
             field.as_ref().clone().with_metadata(description.into_iter().collect())
         };
         let public = Schema::new(schema::with_plain_strings(schema).fields().iter().map(described).collect::<Vec<_>>());
-        let mut properties = WriterProperties::default();
-        add_encoded_arrow_schema_to_metadata(&public, &mut properties);
-        let layout = ArrowSchemaConverter::new().convert(&public)?;
         Ok(Self {
-            file: SerializedFileWriter::new(Vec::new(), layout.root_schema_ptr(), Arc::new(properties))?,
+            file: b"PAR1".to_vec(),
+            layout: Arc::new(ArrowSchemaConverter::new().convert(&public)?),
+            arrow_schema: KeyValue::new(ARROW_SCHEMA_META_KEY.to_owned(), encode_arrow_schema(&public)),
+            ended: Vec::new(),
             group: Vec::new(),
             rows_in_group: 0,
             text_in_group: 0,
@@ -75,14 +79,17 @@ impl Encoder {
 
     /// The size of the row groups that have ended.
     pub fn size(&self) -> usize {
-        self.file.bytes_written()
+        self.file.len()
     }
 
     /// The number of rows, and the file.
     pub fn finish(mut self) -> Result<(u64, Bytes)> {
         self.end_group()?;
-        let rows = self.file.finish()?.file_metadata().num_rows() as u64;
-        Ok((rows, std::mem::take(self.file.inner_mut()).into()))
+        let rows = self.ended.iter().map(RowGroupMetaData::num_rows).sum();
+        let (creator, notes) = (Some(DEFAULT_CREATED_BY.to_owned()), Some(vec![self.arrow_schema]));
+        let footer = ParquetMetaData::new(FileMetaData::new(1, rows, creator, notes, self.layout, None), self.ended);
+        ParquetMetaDataWriter::new(&mut self.file, &footer).finish()?;
+        Ok((rows as u64, self.file.into()))
     }
 
     fn end_group(&mut self) -> Result<()> {
@@ -91,16 +98,20 @@ impl Encoder {
         if rows == 0 {
             return Ok(());
         }
-        let descriptors = self.file.schema_descr().columns().to_vec();
         // A generous guess. Growing would copy the file, and what is never written costs no memory.
-        self.file.inner_mut().reserve(4 * rows * descriptors.len());
-        let (mut group, mut columns) = (self.file.next_row_group()?, Columns::default());
-        for (at, descriptor) in descriptors.into_iter().enumerate() {
+        self.file.reserve(4 * rows * self.layout.num_columns());
+        let (start, mut columns) = (self.file.len() as i64, Columns::default());
+        let chunks = self.layout.columns().iter().enumerate().map(|(at, descriptor)| {
             let arrays: Vec<_> = batches.iter().map(|batch| batch.column(at)).collect();
-            let (pages, summary) = columns.encode(descriptor, &arrays)?;
-            group.append_column(&pages, summary)?;
-        }
-        group.close()?;
+            columns.encode(descriptor.clone(), &arrays, &mut self.file)
+        });
+        let chunks = chunks.collect::<Result<Vec<_>>>()?;
+        let group = RowGroupMetaData::builder(self.layout.clone())
+            .set_num_rows(rows as i64)
+            .set_total_byte_size(chunks.iter().map(|chunk| chunk.uncompressed_size()).sum())
+            .set_file_offset(start)
+            .set_column_metadata(chunks);
+        self.ended.push(group.build()?);
         Ok(())
     }
 }

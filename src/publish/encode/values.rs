@@ -28,7 +28,8 @@ pub struct Dictionary {
     /// For each value, which of them it is.
     pub keys: Vec<u16>,
     places: Vec<Range<usize>>,
-    index: HashTable<u16>,
+    /// With a part of each hash, so that growing need not read the values again.
+    index: HashTable<(u32, u16)>,
     hasher: RandomState,
 }
 
@@ -74,12 +75,13 @@ impl<'a> Values<'a> {
         let Some(Dictionary { page, keys, places, index, hasher }) = &mut self.dictionary else {
             return (0..times).for_each(|_| append(value, self.is_text, self.page));
         };
-        let (hash, entry) = (hasher.hash_one(value), |key: &u16| &page[places[*key as usize].clone()]);
-        if let Some(&key) = index.find(hash, |key| entry(key) == value) {
+        let (short, spread) = (hasher.hash_one(value) as u32, |short: u32| u64::from(short) << 32 | u64::from(short));
+        let is_same = |&(own, key): &(u32, u16)| own == short && page[places[key as usize].clone()] == *value;
+        if let Some(&(_, key)) = index.find(spread(short), is_same) {
             return keys.resize(keys.len() + times, key);
         }
         let key = places.len() as u16;
-        index.insert_unique(hash, key, |key| hasher.hash_one(entry(key)));
+        index.insert_unique(spread(short), (short, key), |&(own, _)| spread(own));
         append(value, self.is_text, page);
         places.push(page.len() - value.len()..page.len());
         keys.resize(keys.len() + times, key);
