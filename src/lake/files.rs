@@ -32,7 +32,11 @@ impl Lake {
         batch_rows: usize,
     ) -> Result<impl Iterator<Item = Result<RecordBatch>> + Send + use<>> {
         let options = ArrowReaderOptions::new().with_schema(schema::arrow_schema(table.file_columns()));
-        let reader = ParquetRecordBatchReaderBuilder::try_new_with_options(self.bytes(file).await?, options)?;
+        let bytes = match self.at_hand.take(&file.path) {
+            Some(bytes) => bytes,
+            None => self.bytes(file).await?,
+        };
+        let reader = ParquetRecordBatchReaderBuilder::try_new_with_options(bytes, options)?;
         // Most formats leave most columns empty, and one array of NULLs can stand for them all.
         let is_empty = |chunk: &ColumnChunkMetaData| {
             chunk.statistics().and_then(Statistics::null_count_opt) == Some(chunk.num_values() as u64)

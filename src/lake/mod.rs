@@ -1,5 +1,6 @@
 //! Reading a lake: its commits, and the tables of one version.
 
+mod at_hand;
 mod commit;
 mod damage;
 mod files;
@@ -12,6 +13,7 @@ use anyhow::{Context, Result};
 use datafusion::common::TableReference;
 use datafusion::prelude::SessionContext;
 
+use at_hand::AtHand;
 pub use commit::{Commit, Coverage, DataFile, FORMAT_VERSION, Health, Inputs, Table, Tables};
 pub use damage::Damage;
 pub use last_run::{LAST_RUN, LastRun, LogEnds, Mirrored, Sink};
@@ -29,11 +31,12 @@ pub const MARKER: &str = "_inferlake";
 #[derive(Clone, Debug)]
 pub struct Lake {
     pub store: Store,
+    pub at_hand: AtHand,
 }
 
 impl Lake {
     pub fn new(store: Store) -> Self {
-        Self { store }
+        Self { store, at_hand: AtHand::default() }
     }
 
     pub fn of(pipeline: &Pipeline) -> Result<Self> {

@@ -21,6 +21,7 @@ use super::mirror;
 use super::parts::Parts;
 use crate::budget::Budget;
 use crate::lake::{Commit, DataFile, Lake, Table};
+use crate::schema::base::Base;
 use crate::schema::{self, MONTH, Type};
 use crate::store::CONCURRENT_REQUESTS;
 use crate::text::digest;
@@ -32,6 +33,8 @@ const GROUP_ROWS: usize = 131_072;
 const SHORTEST_STRETCH: usize = 256;
 /// The published tables that later scopes read.
 const READ_SOON: [&str; 2] = ["points", "requests"];
+/// Without a memory limit, so much of the base table of runs stays in memory until it is derived.
+const BYTES_AT_HAND: usize = 128 << 20;
 /// A scheduler that has asked a job to stop kills it after about half a minute.
 const LONGEST_CLEAN_UP: Duration = Duration::from_secs(20);
 
@@ -68,6 +71,7 @@ pub struct Writer {
     known: Arc<HashMap<String, Vec<DataFile>>>,
     /// How many rows of a file wait to be encoded, and how many of its bytes to be stored.
     most: (usize, usize),
+    most_at_hand: usize,
 }
 
 impl Writer {
@@ -87,13 +91,14 @@ impl Writer {
             is_abandoned: Arc::default(),
             known: Arc::new(known),
             most: (GROUP_ROWS, FILE_BYTES),
+            most_at_hand: BYTES_AT_HAND,
         }
     }
 
     pub fn within(self, budget: Budget) -> Self {
         let Some(bytes) = budget.buffers().map(|bytes| bytes as usize / budget.threads()) else { return self };
         let most = (GROUP_ROWS.min(bytes >> 12), FILE_BYTES.min(bytes / 12));
-        Self { most, room: Arc::new(Semaphore::new(most.1)), ..self }
+        Self { most, most_at_hand: 0, room: Arc::new(Semaphore::new(most.1)), ..self }
     }
 
     pub fn lake(&self) -> &Lake {
@@ -171,7 +176,8 @@ impl Writer {
         let (lake, is_abandoned) = (self.lake.clone(), self.is_abandoned.clone().read_owned().await);
         ensure!(!*is_abandoned, "the run has ended");
         self.written.lock().unwrap_or_else(PoisonError::into_inner).push(file.clone());
-        let (writer, is_read_soon) = (self.clone(), area == Area::State || READ_SOON.contains(&name));
+        let is_at_hand = name == Base::Runs.name() && lake.at_hand.keep(&file.path, &bytes, self.most_at_hand);
+        let (writer, is_read_soon) = (self.clone(), area == Area::State && !is_at_hand || READ_SOON.contains(&name));
         // A task of its own is not dropped halfway, after which the file could appear behind the back of `abandon`.
         let stored = tokio::spawn(async move {
             lake.store.put_unsynced(&file.path, bytes.clone(), is_read_soon).await?;

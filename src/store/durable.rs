@@ -6,7 +6,6 @@ use std::path::{Path as FilePath, PathBuf};
 use std::time::Duration;
 
 use bytes::Bytes;
-use futures::TryFutureExt;
 use object_store::path::Path;
 use object_store::{Error, ObjectStoreExt, PutMode, Result};
 
@@ -35,7 +34,9 @@ impl Store {
 
     pub async fn sync(&self, path: &str) -> anyhow::Result<()> {
         let Some(folder) = self.location.folder() else { return Ok(()) };
-        let paths = FilePath::new(path).ancestors().map(|part| folder.join(part)).collect();
+        // A staged file's name need not last.
+        let depth = if path.starts_with(STAGING) { 1 } else { usize::MAX };
+        let paths = FilePath::new(path).ancestors().take(depth).map(|part| folder.join(part)).collect();
         sync(paths).await.map_err(|error| self.explain("write", path, error))
     }
 
@@ -74,21 +75,12 @@ impl Store {
         outcome
     }
 
-    /// Tells the system that a file in a folder will not be read again, so that the next reuses its memory.
-    #[cfg_attr(not(target_os = "linux"), expect(unused_variables))]
-    pub fn uncache(&self, path: &str) {
-        #[cfg(target_os = "linux")]
-        if let Some(Ok(file)) = self.location.folder().map(|folder| File::open(folder.join(path))) {
-            rustix::fs::fadvise(file, 0, None, rustix::fs::Advice::DontNeed).ok();
-        }
-    }
-
-    /// Moves a file durably, and describes it. Does nothing if it is not there, or if the store is no folder.
+    /// Moves a file, which a power cut may undo, and describes it. Does nothing if it is not there, or if the store is no folder.
     pub async fn rename_in_folder(&self, from: &str, to: &str) -> anyhow::Result<Option<Object>> {
-        let Some(folder) = self.location.folder() else { return Ok(None) };
+        let Some(_) = self.location.folder() else { return Ok(None) };
         let Some(object) = self.head(from).await? else { return Ok(None) };
         let (from, path) = (self.absolute(from)?, self.absolute(to)?);
-        match self.objects.rename(&from, &path).and_then(|()| self.sync_parents(folder, &path)).await {
+        match self.objects.rename(&from, &path).await {
             Ok(()) => Ok(Some(Object { path: to.to_owned(), ..object })),
             // Another run has just moved it.
             Err(Error::NotFound { .. }) => Ok(None),

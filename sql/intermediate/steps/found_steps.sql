@@ -5,9 +5,11 @@
 with searched as (
     select
         rung, date,
-        lasting_steps(rung, cast(date as int), {{ watched | each }}) over () as steps
+        lasting_steps(rung, day, {{ watched | each }}) over () as steps
     from (
-        select hash_key(deployment_id, concurrency, request_rate) as rung, date, {{ watched | each("case when not blocked then $ end as $") }}
+        select
+            hash_key(deployment_id, concurrency, request_rate) as rung, date, {{ watched | each }},
+            case when not blocked then cast(date as int) end as day
         from points
     )
 ),

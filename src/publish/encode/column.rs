@@ -55,14 +55,14 @@ impl Columns {
         // Ids have no repeats worth finding. With the smallest table the search gives up, and only their digits are coded.
         self.zstd.set_parameter(CParameter::HashLog(if holds_ids { 6 } else { 0 }))?;
         let size = self.page.len();
-        // Readers are quicker without a codec that saves next to nothing. Of numbers, the end shows whether it will.
-        let saves = |packed: &[u8], size: usize| packed.len() < size - size / 16;
+        // Readers are quicker without a codec that saves little. Of many numbers, the end shows whether it will.
+        let saves = |packed: &[u8], size: usize, share: usize| packed.len() < size - size / share;
         let is_in_vain = level == NUMBERS_LEVEL
             && size > 4 * SAMPLE_BYTES
-            && !saves(&self.zstd.compress(&self.page[size - SAMPLE_BYTES..])?, SAMPLE_BYTES);
+            && !saves(&self.zstd.compress(&self.page[size - SAMPLE_BYTES..])?, SAMPLE_BYTES, 3);
         let packed = (!is_in_vain).then(|| self.zstd.compress(&self.page)).transpose()?;
         let page = Bytes::from(std::mem::take(&mut self.page));
-        let (compression, data) = match packed.filter(|packed| dictionary.is_some() || saves(packed, size)) {
+        let (compression, data) = match packed.filter(|packed| dictionary.is_some() || saves(packed, size, 16)) {
             Some(packed) => (Compression::ZSTD(ZstdLevel::default()), packed.into()),
             None => (Compression::UNCOMPRESSED, page.clone()),
         };

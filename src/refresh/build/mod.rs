@@ -158,7 +158,6 @@ impl Shared {
         for file in &table.files {
             let batches = self.build.lake.read_in_batches(table, file, self.build.budget.batch_rows()).await?;
             rows.batches.extend(batches.collect::<Result<Vec<_>>>()?);
-            self.build.lake.store.uncache(&file.path);
         }
         Ok(rows)
     }
