@@ -41,7 +41,9 @@ impl Plans {
     /// Of batches that want the same plan at once, one makes it, and the others leave their cores to other work.
     pub async fn get(&self, shape: Shape, plan: impl Future<Output = Result<Plan>>) -> Result<Plan> {
         let known = self.0.lock().unwrap_or_else(PoisonError::into_inner).entry(shape).or_default().clone();
-        reset_plan_states(known.get_or_try_init(|| plan).await?.clone())
+        let plan = known.get_or_try_init(|| plan).await?.clone();
+        crate::engine::share_work();
+        reset_plan_states(plan)
     }
 }
 

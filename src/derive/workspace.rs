@@ -260,6 +260,12 @@ impl Workspace {
         if references.iter().filter_map(|name| self.inputs.get(name)).all(|input| input.size() < ROWS_FOR_THREADS) {
             options.execution.target_partitions = 1;
         }
+        // A join that wants few of the stored points then decodes only those. Such a plan is not used again.
+        let scans_points = |name: &String| name == "points" && matches!(self.inputs.get(name), Some(Input::Stored(..)));
+        if references.iter().any(scans_points) && matches!(self.models, Models::BuiltIn(_)) {
+            options.set("datafusion.optimizer.enable_dynamic_filter_pushdown", "true")?;
+            options.execution.parquet.pushdown_filters = true;
+        }
         // Shuffling what each partition has gathered of them would copy every timing, and only one can spill them.
         if references.iter().any(|name| name == "requests") && matches!(self.models, Models::BuiltIn(_)) {
             options.optimizer.repartition_aggregations = false;

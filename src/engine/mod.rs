@@ -40,6 +40,12 @@ pub fn cores() -> usize {
     std::thread::available_parallelism().map_or(1, usize::from)
 }
 
+/// Lets another thread take the task that this one last started or woke. Tokio would keep it for this thread, which
+/// may compute for long.
+pub fn share_work() {
+    tokio::spawn(async {});
+}
+
 /// The memory and spill space that sessions share.
 #[derive(Clone)]
 pub struct Resources {

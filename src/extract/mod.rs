@@ -9,6 +9,7 @@ use std::io::Read;
 use anyhow::{Result, anyhow, bail};
 use bytes::Bytes;
 use globset::GlobSet;
+use rayon::slice::ParallelSliceMut;
 use tokio::runtime::Handle;
 
 use folder::Folder;
@@ -78,7 +79,7 @@ impl Listing {
         });
         let lakes: BTreeSet<String> = marked.map(str::to_owned).chain(location.path_to(lake)).collect();
         objects.retain(|object| !is_litter(&object.path) && !lakes.iter().any(|lake| object.path.starts_with(lake)));
-        objects.sort_unstable_by(|a, b| a.path.cmp(&b.path));
+        objects.par_sort_unstable_by(|a, b| a.path.cmp(&b.path));
         let include = (!source.include.is_empty()).then_some(include);
         Ok(Self { location: location.clone(), place, include, exclude, objects })
     }

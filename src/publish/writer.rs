@@ -34,7 +34,7 @@ const SHORTEST_STRETCH: usize = 256;
 /// The published tables that later scopes read.
 const READ_SOON: [&str; 2] = ["points", "requests"];
 /// Without a memory limit, so much of the base table of runs stays in memory until it is derived.
-const BYTES_AT_HAND: usize = 128 << 20;
+const BYTES_AT_HAND: usize = 96 << 20;
 /// A scheduler that has asked a job to stop kills it after about half a minute.
 const LONGEST_CLEAN_UP: Duration = Duration::from_secs(20);
 
@@ -276,6 +276,7 @@ impl TableWriter {
         self.wait().await?;
         let (writer, area, name) = (self.writer.clone(), self.area, self.name.clone());
         self.storing.spawn(async move { writer.put(area, &name, month, rows, bytes).await });
+        crate::engine::share_work();
         Ok(())
     }
 

@@ -7,6 +7,7 @@ use chrono::Utc;
 
 use super::build::{Build, Built};
 use super::changes::{self, Changes};
+use super::sink::Files;
 use super::survey::{Survey, touched_key};
 use super::{Run, base_tables, read, refusal, requests};
 use crate::budget::Budget;
@@ -199,16 +200,19 @@ impl Run<'_> {
         let writer = Writer::new(&lake, before.filter(|_| !from_nothing)).within(budget);
         self.writer.set(writer.clone()).ok();
         self.progress.stage(format_args!("reading {}", counted(objects as u64, "object")), objects);
-        let read = read::read(wanted, &writer, budget, &self.progress).await?;
+        let files = Files::new(&writer);
+        let read = read::read(wanted, &files, budget, &self.progress).await?;
+        let files = files.finish();
         kept.extend(read.unchanged);
         let census = changes::census(&known);
         let versions = known.iter().map(|entry| (entry.key(), entry.version.clone())).collect();
         let changes = Changes::new(known, kept, read.entries, catalog.names(), self.pipeline.distrusted());
+        let files = files.await?;
         if !self.options.allow_shrink {
             changes
                 .guard_against_shrinking(&census, &sources.iter().map(|source| &*source.name).collect::<Vec<_>>())?;
         }
-        Ok(Reading { lake, writer, changes, files: read.files, objects, versions })
+        Ok(Reading { lake, writer, changes, files, objects, versions })
     }
 
     async fn manifest(&self, commit: Option<&Commit>) -> Result<Vec<Entry>> {

@@ -13,11 +13,8 @@ use super::sink::Files;
 use super::survey::Found;
 use crate::budget::Budget;
 use crate::extract::{Paths, Vanished};
-use crate::lake::DataFile;
 use crate::normalize::{self, Content, Input, Normalizer, Sink};
 use crate::progress::Progress;
-use crate::publish::Writer;
-use crate::schema::base::Base;
 use crate::schema::manifest::Entry;
 use crate::store::{CONCURRENT_REQUESTS, Object};
 use crate::text::digest;
@@ -32,7 +29,6 @@ pub struct Read {
     pub entries: Vec<Entry>,
     /// Entries whose object holds the same bytes as before, or has vanished under `keep_missing`.
     pub unchanged: Vec<Entry>,
-    pub files: Vec<(Base, DataFile)>,
 }
 
 struct Fetched {
@@ -46,9 +42,9 @@ struct Fetched {
 /// A local or a large file is read by the thread that parses it, while any other is downloaded ahead.
 type Job = (Found, Option<Result<Fetched>>, Option<OwnedSemaphorePermit>);
 
-pub async fn read(wanted: Vec<Found>, writer: &Writer, budget: Budget, progress: &Progress) -> Result<Read> {
+pub async fn read(wanted: Vec<Found>, files: &Files, budget: Budget, progress: &Progress) -> Result<Read> {
     let large_object = budget.is_limited().then(|| Arc::new(Mutex::new(())));
-    let (threads, files) = (budget.threads().min(wanted.len()), Files::new(writer));
+    let threads = budget.threads().min(wanted.len());
     let (sender, receiver) = mpsc::channel::<Job>(1024);
     let (receiver, mut tasks) = (Arc::new(Mutex::new(receiver)), JoinSet::new());
     for _ in 0..threads {
@@ -63,14 +59,13 @@ pub async fn read(wanted: Vec<Found>, writer: &Writer, budget: Budget, progress:
     });
     let mut all = Read::default();
     while let Some(part) = tasks.join_next().await {
-        let Read { mut entries, unchanged, .. } = part??;
+        let Read { mut entries, unchanged } = part??;
         if all.entries.is_empty() {
             std::mem::swap(&mut all.entries, &mut entries);
         }
         all.entries.extend(entries);
         all.unchanged.extend(unchanged);
     }
-    all.files = files.finish().await?;
     Ok(all)
 }
 

@@ -34,12 +34,15 @@ impl Files {
         Arc::new(move |chunk| runtime.block_on(files.write(chunk)))
     }
 
-    pub async fn finish(self) -> Result<Vec<(Base, DataFile)>> {
+    /// Begins to close the files at once.
+    pub fn finish(self) -> impl Future<Output = Result<Vec<(Base, DataFile)>>> {
         let tables = std::mem::take(&mut *self.idle.lock().unwrap_or_else(PoisonError::into_inner));
-        let finish = async |((_, base), table): ((_, Base), TableWriter)| {
-            anyhow::Ok(tokio::spawn(table.finish()).await??.into_iter().map(move |file| (base, file)))
+        let finish = |((_, base), table): ((_, Base), TableWriter)| {
+            let files = tokio::spawn(table.finish());
+            async move { anyhow::Ok(files.await??.into_iter().map(move |file| (base, file))) }
         };
-        Ok(try_join_all(tables.into_iter().map(finish).collect::<Vec<_>>()).await?.into_iter().flatten().collect())
+        let closing = try_join_all(tables.into_iter().map(finish).collect::<Vec<_>>());
+        async { Ok(closing.await?.into_iter().flatten().collect()) }
     }
 
     async fn write(&self, Chunk { base, month, batch }: Chunk) -> Result<()> {

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
 use anyhow::Result;
+use rayon::prelude::*;
 use xxhash_rust::xxh3::Xxh3;
 
 use crate::budget::Budget;
@@ -102,14 +103,15 @@ impl Survey {
         let mut found = Vec::new();
         for source in &sources {
             let Listing { objects, .. } = &source.listing;
-            for (at, object) in objects.iter().enumerate().filter(|(_, object)| source.listing.admits(&object.path)) {
+            let admitted = objects.par_iter().enumerate().filter(|(_, object)| source.listing.admits(&object.path));
+            found.par_extend(admitted.map(|(at, object)| {
                 let beside: Vec<_> =
                     normalize::beside(&object.path).iter().filter_map(|path| source.listing.find(path)).collect();
                 let objects = std::iter::once(object).chain(beside.iter().map(|&at| &objects[at]));
                 let version = source.version(&object.path, objects);
                 let (known, remains, taken) = Default::default();
-                found.push(Found { source: source.clone(), at, beside, version, known, remains, taken });
-            }
+                Found { source: source.clone(), at, beside, version, known, remains, taken }
+            }));
         }
         Ok(Self { sources, found })
     }
@@ -161,7 +163,7 @@ impl Survey {
                 .or_default()
                 .push(Entry { version: version.clone(), ..entry.clone() });
         }
-        let (mut kept, mut wanted) = (Vec::new(), Vec::new());
+        let (mut kept, mut wanted) = (Vec::new(), Vec::with_capacity(self.found.len()));
         for found in &self.found {
             let mut entries = known.remove(&(&found.source.rules.source, &found.object().path)).unwrap_or_default();
             entries.iter_mut().for_each(|entry| entry.expired = false);

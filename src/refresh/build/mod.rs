@@ -125,6 +125,7 @@ impl Shared {
     {
         let mut task = JoinSet::new();
         task.spawn(scope);
+        crate::engine::share_work();
         let done = if self.build.budget.is_limited() { task.join_next().await } else { None };
         async move { task.join_next().await.or(done).context("a task is gone")?? }
     }

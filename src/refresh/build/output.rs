@@ -8,7 +8,7 @@ use tokio::task::JoinSet;
 
 use super::Shared;
 use crate::derive::{Scope, Workspace};
-use crate::engine::Rows;
+use crate::engine::{self, Rows};
 use crate::lake::{Table, Tables};
 use crate::publish::{Area, Writer};
 use crate::schema::{self, DECLARED, UNDATED};
@@ -95,6 +95,7 @@ impl Output {
             table.files = files.finish().await?;
             Ok((name, table))
         });
+        engine::share_work();
     }
 
     async fn wait(&mut self) -> Result<()> {
