@@ -50,7 +50,9 @@ impl Reader<'_> {
     ) {
         self.keep(record, field, value, Meaning::Extra);
         self.fate(value, || format!("extra: {code}"));
-        let name = value.name();
+        // Under `{"8": {…}, "16": {…}}`, one mapping serves all loads.
+        let name = Some(value.name()).filter(|name| !name.starts_with(|c: char| c.is_ascii_digit()));
+        let name = name.unwrap_or_else(|| value.key().to_owned());
         self.warn(code, &name, record, || {
             format!("{name} {doubt}; kept in extra. Map it on the source: fields = {{ {name:?} = \"{choices}\" }}")
         });
