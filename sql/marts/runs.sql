@@ -4,10 +4,10 @@
 with placed as (
     select
         run_figures.*,
-        coalesce(round_points.point_key, case when makes_a_point then hash_key(run_figures.run_key) end) as point_key,
-        coalesce(round_points.is_valid, run_figures.is_valid and makes_a_point) as counts,
+        coalesce(round_points.point_key, case when makes_a_point and original_key is null then hash_key(run_figures.run_key) end) as point_key,
+        coalesce(round_points.is_valid, run_figures.is_valid and makes_a_point and original_key is null) as counts,
         -- A copy is of its point's series, though it may say less.
-        coalesce(round_points.point_series, case when makes_a_point then run_figures.series_key end) as point_series
+        coalesce(round_points.point_series, case when makes_a_point and original_key is null then run_figures.series_key end) as point_series
     from run_figures
     left join round_points on round_points.run_key = coalesce(original_key, run_figures.run_key)
     where not is_merged

@@ -7,7 +7,8 @@
 {% set others = raw_run_columns | but(views + names + count + speeds + ["run_key", "month", "kind", "valid"]) + ["fixed_isl", "fixed_osl"] %}
 select
     original_key as run_key, original_key, true as is_merged,
-    min(kind) as kind,
+    -- A copy of a warm-up is one too, but a table's mean over a single round takes nothing from that round.
+    min(kind) filter (where kind <> 'pooled' or not is_restated) as kind,
     bool_and(valid) as valid,
     first_value(month order by date is null, place) as month,
     -- These two describe one artifact's view of the setup, so they stay together.

@@ -54,6 +54,11 @@ impl Reader<'_> {
         read(self, &mut repeats);
         self.memo.repeats = repeats;
     }
+
+    /// Says that a figure's value has decided something else about the run that is being read.
+    pub fn forbid_repeats(&mut self) {
+        self.last_run = None;
+    }
 }
 
 impl Repeats {

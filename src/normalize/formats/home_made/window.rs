@@ -35,5 +35,6 @@ pub fn take(reader: &mut Reader, record: &mut Record, object: Value, scope: &Sco
         && (end - start - duration).abs() > 2.0 + 0.05 * duration
     {
         record.clear(&[Col::StartedAt, Col::EndedAt]);
+        reader.forbid_repeats();
     }
 }
