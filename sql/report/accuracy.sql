@@ -7,4 +7,4 @@ select
 from prediction_accuracy
 where level = 'total'
 order by panel_id
-limit $rows / 50
+limit {{ rows }} / 50

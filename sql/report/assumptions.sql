@@ -12,4 +12,4 @@ select
 from used
 left join hardware as parts on used.hardware = parts.hardware
 order by kw_per_gpu is null, used.hardware
-limit $rows / 100
+limit {{ rows }} / 100

@@ -3,4 +3,4 @@ select figure, sum(checked) as checked, sum(mismatched) as mismatched, max(max_d
 from audit
 group by figure
 order by mismatched desc, checked desc, figure
-limit $rows / 100
+limit {{ rows }} / 100

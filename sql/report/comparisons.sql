@@ -24,7 +24,7 @@ kept as (
     select *
     from changes
     order by verdict = 'worse' desc nulls last, date desc nulls last, point_id, metric, baseline
-    limit $rows / 8
+    limit {{ rows }} / 8
 )
 
 select kept.* except (point_id), available

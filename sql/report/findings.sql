@@ -14,4 +14,4 @@ with kinds as (
 select *, count(*) over () as available
 from kinds
 order by case severity when 'error' then 0 when 'warning' then 1 else 2 end, occurrences desc, code
-limit $rows / 100
+limit {{ rows }} / 100

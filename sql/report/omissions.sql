@@ -34,4 +34,4 @@ turns as (
 select kind, source, artifact, location, left(reason, 400) || case when length(reason) > 400 then '…' else '' end as reason, available
 from turns
 order by turn, kind
-limit $rows / 20
+limit {{ rows }} / 20

@@ -5,4 +5,4 @@ from evidence
 join report_files as files on evidence.source = files.source and evidence.artifact = files.artifact
 where used and dimension in ('num_gpus', 'prefill_gpus', 'decode_gpus', 'tp', 'pp', 'dp', 'replicas')
 order by dimension <> 'num_gpus', file_no, dimension, value, from_artifact, location
-limit $rows
+limit {{ rows }}

@@ -1,5 +1,6 @@
 -- One row per comparison and metric: what questions/overall.sql says of all its pairs, with their rounds and failures.
 -- linear: a point is found by its id, and the window sorts the pairs once.
+{% from "verdict.jinja" import verdict %}
 with pairs as (
     select
         comparisons.model, baseline, candidate, metric, change_pct, ci_low_pct, ci_high_pct,
@@ -40,16 +41,9 @@ intervals as (
 
 select
     model, baseline, candidate, metric, pairs, withheld, change_pct, ci_low_pct, ci_high_pct,
-    case
-        when pairs = 0 then 'withheld'
-        when ci_low_pct > 0 and change_pct >= threshold_pct or ci_high_pct < 0 and change_pct <= -threshold_pct then
-            case when (change_pct < 0) = ends_with(metric, '_ms') then 'better' else 'worse' end
-        when ci_low_pct >= -threshold_pct and ci_high_pct <= threshold_pct then 'same'
-        else 'inconclusive'
-    end as verdict,
+    case when pairs = 0 then 'withheld' else {{ verdict(threshold, lower_is_better) }} end as verdict,
     fewest_rounds, most_rounds, baseline_failed, candidate_failed,
     count(*) over () as available
 from intervals
-cross join (select threshold_pct from report_totals)
 order by model, baseline, candidate, metric
-limit $rows / 8
+limit {{ rows }} / 8

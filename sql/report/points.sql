@@ -34,7 +34,7 @@ kept as (
     select *
     from turns
     order by on_frontier desc, turn, line_id
-    limit $rows
+    limit {{ rows }}
 ),
 
 places as (

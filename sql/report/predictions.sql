@@ -17,5 +17,5 @@ with numbered as (
 
 select panel_id, model, hardware, workload, concurrency, unit, status, measured, predicted, available
 from numbered
-where (position - 1) % (1 + in_all_panels / ($rows / 3 + 1)) = 0
+where (position - 1) % (1 + in_all_panels / ({{ rows }} / 3 + 1)) = 0
 order by panel_id, position

@@ -33,4 +33,4 @@ select line_id, target_tps, date, framework_version, total_tps_per_gpu, availabl
 from steps
 -- A cut keeps the last 30 steps of the leading series rather than the last step of all.
 order by age > 30, line_id, age, target_tps
-limit $rows / 2
+limit {{ rows }} / 2

@@ -3,4 +3,4 @@ select source, artifact, location, left(message, 400) || case when length(messag
 from findings
 where severity = 'error'
 order by source, artifact, code, field
-limit $rows / 100
+limit {{ rows }} / 100

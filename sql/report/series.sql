@@ -32,7 +32,7 @@ within_part as (
     join report_views as views
         on (sized.model is not distinct from views.model) and (sized.workload is not distinct from views.workload)
     left join ranked on sized.series_id = ranked.series_id
-    where least_points <= $rows / 2
+    where least_points <= {{ rows }} / 2
 ),
 
 within_view as (
@@ -50,6 +50,6 @@ select
     view_id, series_id, hardware, framework, precision, spec_decoding, variant, offline
 from queued
 -- The rest of the room in points.sql is for dominated points.
-where points_so_far <= $rows * 3 / 4
+where points_so_far <= {{ rows }} * 3 / 4
 order by line_id
-limit $rows / 8
+limit {{ rows }} / 8

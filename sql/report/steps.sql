@@ -6,4 +6,4 @@ select
 from change_points
 join report_series as series on change_points.series_id = series.series_id
 order by date desc, line_id, concurrency, request_rate, point_id, metric
-limit $rows / 8
+limit {{ rows }} / 8

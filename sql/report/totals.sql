@@ -29,7 +29,7 @@ select
     seen.*,
     audited.*,
     -- The threshold of `comparisons`: a smaller difference does not matter.
-    2.0 as threshold_pct,
+    {{ threshold }} as threshold_pct,
     (select count(*) from current_views) as views,
     (select count(*) from current_points) as current_points,
     (select count(*) from runs where copy_of is not null) as copies,

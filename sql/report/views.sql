@@ -22,4 +22,4 @@ select
     model, base_model, workload, series, points
 from counted
 order by view_id
-limit $rows / 50
+limit {{ rows }} / 50

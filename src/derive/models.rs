@@ -13,7 +13,7 @@ use crate::text::digest;
 
 static SQL: Dir = include_dir!("$CARGO_MANIFEST_DIR/sql");
 const CHECKS: &str = "quality/checks/";
-/// The page's queries are plain SQL over the published tables.
+/// The page's queries are no models, and read the published tables.
 const REPORT: &str = "report/";
 
 pub static MODELS: LazyLock<Vec<Model>> = LazyLock::new(|| {

@@ -108,7 +108,12 @@ impl Parameters {
     }
 
     pub(super) fn render(&self, model: &Model) -> Result<String> {
-        let sql = TEMPLATES.get_template(model.path).and_then(|template| template.render(Serde(&self.0)));
-        sql.with_context(|| format!("cannot expand {}", model.path))
+        self.expand(model.path)
+    }
+
+    /// The SQL of a file of `sql/`.
+    pub fn expand(&self, path: &str) -> Result<String> {
+        let sql = TEMPLATES.get_template(path).and_then(|template| template.render(Serde(&self.0)));
+        sql.with_context(|| format!("cannot expand {path}"))
     }
 }

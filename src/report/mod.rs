@@ -11,22 +11,17 @@ use datafusion::datasource::MemTable;
 use datafusion::prelude::SessionContext;
 use serde_json::{Value, json};
 
+use crate::derive::Parameters;
 use crate::lake::Snapshot;
 
 /// With the chart library's 4.7 MB, this keeps the page under 15 MB.
 const MAX_DATA_BYTES: usize = 10_000_000;
-/// `$rows` in the queries, each of which limits itself to a share of it.
+/// `rows` in the queries, each of which limits itself to a share of it.
 const MAX_ROWS: usize = 16_000;
 
-macro_rules! queries {
-    ($($name:literal)*) => { &[$(($name, include_str!(concat!("../../sql/report/", $name, ".sql")))),*] };
-}
-
 /// A query can read the result of an earlier one as `report_<name>`.
-const QUERIES: &[(&str, &str)] = queries!(
-    "totals" "views" "series" "points" "deployments" "files" "origins" "caveats" "speeds" "progress" "steps"
-    "comparisons" "overall" "accuracy" "predictions" "rejects" "omissions" "findings" "audit" "assumptions"
-);
+const QUERIES: &str = "totals views series points deployments files origins caveats speeds progress steps \
+    comparisons overall accuracy predictions rejects omissions findings audit assumptions";
 
 const SCRIPT: &str = concat!(
     include_str!("script/data.js"),
@@ -69,8 +64,9 @@ pub async fn render(snapshot: &Snapshot) -> Result<String> {
 async fn page_data(snapshot: &Snapshot, rows: usize) -> Result<String> {
     let session = snapshot.as_declared().session()?;
     let mut tables = serde_json::Map::new();
-    for (name, sql) in QUERIES {
-        let table = query(&session, name, &sql.replace("$rows", &rows.to_string())).await;
+    let parameters = Parameters::default().with("rows", rows);
+    for name in QUERIES.split_whitespace() {
+        let table = query(&session, name, &parameters.expand(&format!("report/{name}.sql"))?).await;
         tables.insert(name.to_string(), table.with_context(|| format!("cannot query the report's {name}"))?);
     }
     let commit = &snapshot.commit;
