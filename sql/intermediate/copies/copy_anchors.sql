@@ -9,7 +9,7 @@ with patterns as (
 
 comparable as (
     select
-        own.pattern, other.pattern as other_pattern,
+        own.pattern, other.pattern as other_pattern, own.distance = other.distance as is_peer,
         -- A table that restates a run has its own names for it.
         own.known & other.known & case
             when own.distance = other.distance then -1
@@ -28,7 +28,7 @@ comparable as (
 
 anchored as (
     select
-        run_key, artifact_key, pattern, other_pattern,
+        run_key, artifact_key, pattern, other_pattern, is_peer,
         hash_key(
             pattern + other_pattern, anchor,
             case when shared_depth is not null then hash_key(source, substr_index(folder, '/', shared_depth)) end
@@ -47,7 +47,7 @@ anchored as (
 )
 
 select
-    run_key, artifact_key, pattern, other_pattern, context, value,
+    run_key, artifact_key, pattern, other_pattern, is_peer, context, value,
     -- Four decimals are enough to tell measurements apart, and drop the noise of a change of unit.
     least(printed_decimals(value / scale) - round(log10(scale)), 4) as decimals
 from anchored

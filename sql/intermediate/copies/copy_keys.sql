@@ -11,7 +11,7 @@ with roundings as (
 
 scaled as (
     select
-        run_key, artifact_key, pattern, other_pattern, roundings.context, roundings.decimals,
+        run_key, artifact_key, pattern, other_pattern, is_peer, roundings.context, roundings.decimals,
         roundings.decimals = copy_anchors.decimals as is_own,
         value * power(10.0, roundings.decimals) + 0.5 as scaled
     from roundings
@@ -19,6 +19,6 @@ scaled as (
 )
 
 -- A half may have been rounded either way.
-select run_key, artifact_key, pattern, other_pattern, is_own, hash_key(context, decimals, floor(scaled + nudge)) as key
+select run_key, artifact_key, pattern, other_pattern, is_peer, is_own, hash_key(context, decimals, floor(scaled + nudge)) as key
 from (values (1e-6), (-1e-6)) as nudges (nudge)
 join scaled on nudge > 0 or floor(scaled + nudge) < floor(scaled - nudge)

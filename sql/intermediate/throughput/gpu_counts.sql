@@ -1,17 +1,6 @@
--- One row per run, and one more for each set of copies merged: how many GPUs served it.
--- scope: month
+-- One row per run or prediction: how many GPUs served it. `deployed` is `all_runs` or `stg_predictions`.
+-- scope: month, artifact
 -- kept: view
--- linear: a run has at most one original.
-with all_runs as (
-    select reported_runs.*, copies.original_key, false as is_merged
-    from reported_runs
-    left join copies on copies.run_key = reported_runs.run_key
-
-    union all by name
-
-    select * from merged_copies
-)
-
 select
     *,
     coalesce(serving, case when prefill_gpus + decode_gpus > 0 then 'disagg' end) as mode,
@@ -25,4 +14,4 @@ select
             tp * coalesce(pp, 1) * coalesce(replicas, 1) * case when attention_dp then 1 else coalesce(dp, 1) end
         end
     ) end as gpus
-from all_runs
+from deployed

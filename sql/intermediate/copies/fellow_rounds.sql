@@ -1,0 +1,46 @@
+-- One row per measurement that shares its setup with others, since they are rounds of one list. What a copy says of one
+-- holds for all, or the round that a table repeats would make a point of its own.
+-- scope: month
+-- needs: round_lists
+-- linear: the windows pass over each list and measurement, and a measurement has a few copies.
+with listed as (
+    select list, measurement, round, is_copied, count(*) over (partition by measurement) as lists from round_lists
+),
+
+-- Lists that have one round in common, as the snapshots of a sheet do, are named after it.
+named as (
+    select measurement, round, is_copied, first_value(measurement) over (partition by list order by lists desc, measurement) as setup_key
+    from listed
+),
+
+-- A list that spans two others says less than they do.
+members as (
+    select setup_key, measurement, is_copied, min(round) as number, count(*) over (partition by measurement) = 1 as is_sure
+    from named
+    group by setup_key, measurement, is_copied
+),
+
+possible as (
+    select setup_key
+    from members
+    group by setup_key
+    having count(*) > 1 and bool_and(is_sure) and count(number) = count(distinct number)
+),
+
+fellows as (
+    select setup_key, measurement, is_copied from members where setup_key in (select setup_key from possible)
+),
+
+-- The copies may tell the rounds apart after all.
+consistent as (
+    select setup_key
+    from reported_runs as run
+    left join copies on copies.run_key = run.run_key
+    join fellows on measurement = coalesce(original_key, run.run_key)
+    group by setup_key
+    having coalesce(max(request_rate) - min(request_rate) < 0.00501, true)
+        and {{ (stated_dimensions + ["date"]) | but(own_names + ["request_rate", "round"]) | each("coalesce(min($) = max($), true)", " and ") }}
+        and {{ stated_dimensions | select("in", own_names) | but(["first_variant"]) | each("coalesce(min($) filter (where not coalesce(is_restated, false)) = max($) filter (where not coalesce(is_restated, false)), min($) = max($), true)", " and ") }}
+)
+
+select setup_key, measurement, is_copied from fellows where setup_key in (select setup_key from consistent)
