@@ -72,6 +72,16 @@ impl Budget {
         self.promised().room() / PARSED
     }
 
+    /// A file up to this size is small enough to be read beside the largest.
+    pub fn most_beside(self) -> u64 {
+        self.most_held() / 16 / self.threads() as u64
+    }
+
+    /// Whether one more piece of so many runs fits than there are threads.
+    pub fn has_room_for_spare(self, rows: u64) -> bool {
+        self.room() / (self.threads() as u64 + 1) >= rows * RUN_BYTES
+    }
+
     /// What sorts, aggregations and downloads may hold before they spill or wait.
     pub fn buffers(self) -> Option<u64> {
         self.limit.map(|_| (self.promised().room() / 3).max(LEAST_BUFFERS))

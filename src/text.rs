@@ -50,10 +50,15 @@ pub fn composed(text: &str) -> Cow<'_, str> {
 
 /// A file's name as text. Bytes that are not UTF-8 are spelt as `\xC8`, so that two names never become one.
 pub fn file_name(bytes: &[u8]) -> String {
-    let spelt = |chunk: std::str::Utf8Chunk| {
-        chunk.invalid().iter().fold(chunk.valid().to_owned(), |name, byte| format!("{name}\\x{byte:02X}"))
-    };
-    bytes.utf8_chunks().map(spelt).collect()
+    bytes.utf8_chunks().fold(String::new(), |name, chunk| {
+        chunk.invalid().iter().fold(name + chunk.valid(), |name, byte| format!("{name}\\x{byte:02X}"))
+    })
+}
+
+/// A path's folder with its trailing slash, and its file name.
+#[inline]
+pub fn split_path(path: &str) -> (&str, &str) {
+    path.split_at(memchr::memrchr(b'/', path.as_bytes()).map_or(0, |slash| slash + 1))
 }
 
 /// The runs of letters and digits in `text`, in lower case. A dot between digits stays, as in `2.5`.
@@ -105,7 +110,7 @@ pub fn sql_literal(text: &str) -> String {
 pub fn digest(bytes: impl AsRef<[u8]>) -> String {
     let hash = xxhash_rust::xxh3::xxh3_128(bytes.as_ref());
     let digits = [hex((hash >> 64) as u64), hex(hash as u64)];
-    String::from_utf8_lossy(digits.as_flattened()).into_owned()
+    str::from_utf8(digits.as_flattened()).unwrap_or_default().to_owned()
 }
 
 /// Sixteen hexadecimal digits. `format!` takes longer than hashing a small file.

@@ -1,25 +1,8 @@
 -- One row per problem, counted once per artifact, code and field. Those about runs have `is_about_runs`.
 -- scope: lake
--- linear: a folder is listed once, however many power logs it has.
-with power_logs as (
-    select distinct source, folder from manifest where format = 'power-log' and duplicate_of is null
-),
-
-about_runs as (
-    select source, artifact, severity, code, field, location, count, message from month_findings
-
-    union all
-
-    select
-        unmetered.source, artifact, 'warning', 'no_measured_power', 'measured_w_per_gpu', null, count,
-        'a power log lies beside it, but the run''s window or its GPUs cannot be told in it. It takes a start or end time '
-        || 'in the log''s time zone, a GPU count, and readings over the whole run in which the other GPUs are idle'
-    from unmetered
-    join power_logs on power_logs.source = unmetered.source and power_logs.folder = unmetered.folder
-),
 
 -- A misspelt baseline would leave the source without comparisons and without a word.
-unmatched_baselines as (
+with unmatched_baselines as (
     select source, min(artifact) as artifact, min(baseline) as baseline
     from baselines
     where is_named
@@ -33,7 +16,7 @@ found as (
     union all
 
     select source, artifact, severity, code, field, min(location), sum(count), message, true
-    from about_runs
+    from month_findings
     group by source, artifact, severity, code, field, message
 
     union all

@@ -4,13 +4,7 @@
 -- linear: a measurement has at most one part of the catalog, and there are a few rules.
 {% set percentile = "" if frontier.percentile == "p50" else frontier.percentile ~ " " %}
 {% set fill_in = " for just these files: `inferlake init --source DIR` writes the lines to fill in" %}
-with priced as (
-    select measurements.*, kw_per_gpu, usd_per_hour_owned
-    from measurements
-    left join hardware on hardware.hardware = measurements.hardware
-),
-
-judged as (
+with judged as (
     select
         source, artifact, month, location,
         which(
@@ -35,7 +29,8 @@ judged as (
             'odd_input', isl_mean not between 0.4 * isl and 1.5 * isl + 100,
             'odd_output', is_valid and osl_mean not between 0.4 * osl and 1.5 * osl + 100
         ) as broken
-    from priced
+    from measurements
+    left join (select hardware as part, kw_per_gpu, usd_per_hour_owned from hardware) on part = hardware
 ),
 
 tallies as (
@@ -88,9 +83,25 @@ select
     source, artifact, month, 'warning', 'no_figure', 'output_tps', min(location), count(*),
     'no throughput or latency could be used, so there is no point. `inferlake inspect FILE` shows what became of each field'
 from run_figures
-where not makes_a_point and kind <> 'pooled' and original_key is null
+where not makes_a_point and kind <> 'pooled' and (is_merged or original_key is null)
 group by source, artifact, month
 
 union all
 
 select source, artifact, month, 'warning', code, field, location, count, message from evidence_doubts
+
+union all
+
+select
+    source, artifact, month, 'warning', 'no_measured_power', 'measured_w_per_gpu', null, count,
+    'a power log lies beside it, but the run''s window or its GPUs cannot be told in it. It takes a start or end time '
+    || 'in the log''s time zone, a GPU count, and readings over the whole run in which the other GPUs are idle'
+from unmetered
+
+union all
+
+select
+    source, artifact, month, 'warning', 'rounds_apart', 'round', location, count,
+    'these rounds make a point apart from their fellows, which another file repeats and says more about. '
+    || 'Exclude that file, or have it list every round'
+from parted_rounds

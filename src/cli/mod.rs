@@ -90,7 +90,8 @@ pub fn main() -> ExitCode {
         Command::Verify(command) => !command.is_limited(),
         _ => true,
     });
-    match runtime::block_on(cli.run()) {
+    let may_spill = !matches!(&cli.command, Command::Run(command) if !command.is_limited());
+    match runtime::block_on(cli.run(), may_spill) {
         Ok(verdict) => ExitCode::from(verdict as u8),
         Err(error) if output::is_closed_pipe(&error) => ExitCode::SUCCESS,
         Err(error) => {

@@ -18,7 +18,8 @@ pub fn keep_freed_memory(is_wanted: bool) {
     unsafe { libmimalloc_sys::mi_option_set(libmimalloc_sys::mi_option_purge_delay, delay) };
 }
 
-pub fn block_on<T>(command: impl Future<Output = Result<T>>) -> Result<T> {
+/// Only a command that `may_spill` has files that its threads must still delete after it has done its work.
+pub fn block_on<T>(command: impl Future<Output = Result<T>>, may_spill: bool) -> Result<T> {
     // Encoding and parsing keep threads busy, and two spare ones keep requests and signals moving.
     let runtime = tokio::runtime::Builder::new_multi_thread()
         .worker_threads(crate::engine::cores() + 2)
@@ -26,6 +27,11 @@ pub fn block_on<T>(command: impl Future<Output = Result<T>>) -> Result<T> {
         .enable_all()
         .build()?;
     let outcome = runtime.block_on(command);
+    if outcome.is_ok() && !may_spill {
+        // Each thread would sort through its memory, which the system takes back whole.
+        std::mem::forget(runtime);
+        return outcome;
+    }
     // Not `shutdown_background`: it detaches the threads as they exit, which can crash in glibc's `pthread_detach`.
     runtime.shutdown_timeout(LONGEST_SHUTDOWN);
     outcome
@@ -41,15 +47,15 @@ mod tests {
     fn threads_that_are_about_to_end_are_joined() {
         let held = Arc::new(());
         let (by_thread, (started, has_started)) = (held.clone(), tokio::sync::oneshot::channel());
-        block_on(async {
+        let command = async {
             tokio::task::spawn_blocking(move || {
                 started.send(()).unwrap();
                 std::thread::sleep(Duration::from_millis(20));
                 drop(by_thread);
             });
             Ok(has_started.await?)
-        })
-        .unwrap();
+        };
+        block_on(command, true).unwrap();
         assert_eq!(Arc::strong_count(&held), 1);
     }
 }

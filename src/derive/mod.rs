@@ -13,6 +13,7 @@ mod query;
 mod rewrite;
 mod seed;
 mod user_sql;
+mod wide;
 mod workspace;
 
 pub use catalog::catalog_tables;

@@ -1,17 +1,18 @@
 //! SQL as a syntax tree.
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result};
 use datafusion::sql::parser::{DFParser, Statement};
 use datafusion::sql::resolve::resolve_table_references;
 use datafusion::sql::sqlparser::ast::{self, Query};
 
 pub fn parse(sql: &str) -> Result<Query> {
-    if let Some(Statement::Statement(statement)) = DFParser::parse_sql(&crate::engine::bracket_arrows(sql))?.pop_front()
-        && let ast::Statement::Query(query) = *statement
-    {
-        return Ok(*query);
-    }
-    bail!("it is no query")
+    let statements = DFParser::parse_sql(&crate::engine::bracket_arrows(sql))?;
+    statements.front().and_then(of).cloned().context("it is no query")
+}
+
+pub fn of(statement: &Statement) -> Option<&Query> {
+    let Statement::Statement(statement) = statement else { return None };
+    if let ast::Statement::Query(query) = &**statement { Some(query) } else { None }
 }
 
 pub fn statement(query: Query) -> Statement {

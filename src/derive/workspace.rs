@@ -26,10 +26,11 @@ use super::models::{Kept, Model, Scope};
 use super::parameters::Parameters;
 use super::plans::{Held, HeldRows};
 use super::user_sql::{self, UserSql};
-use super::{query, rewrite, seed};
+use super::{query, rewrite, seed, wide};
 use crate::engine::{self, Rows};
 use crate::error::{describe, suggestion, usage};
 use crate::lake::{Scan, Table};
+use crate::progress::{Progress, Verbosity};
 use crate::schema::{self, DECLARED};
 
 /// Fewer rows than this are quicker on one thread.
@@ -55,6 +56,7 @@ impl Workspace {
         let session = match models {
             Models::BuiltIn(scope) => {
                 let mut session = engine::session_for_built_in(&engine.resources, threads);
+                session.register_relation_planner(Arc::new(wide::WideSelects)).expect("it only adds to a list");
                 // They slow all planning, so only a session that meets a user's predicate has them.
                 if scope == Scope::Question || parameters.has_retractions() {
                     engine::allow_arrows(&mut session);
@@ -66,6 +68,11 @@ impl Workspace {
         engine.store.register(&session);
         let (inputs, running) = Default::default();
         Self { engine: engine.clone(), session, threads, parameters, models, inputs, running }
+    }
+
+    pub fn silent(mut self) -> Self {
+        self.engine.progress = Progress::new(Verbosity::Quiet);
+        self
     }
 
     /// Provides a table, in place of any model of that name.
@@ -307,12 +314,12 @@ impl Workspace {
             tables.iter().map(shape).collect::<Option<_>>().filter(|_| matches!(self.models, Models::BuiltIn(_)));
         let shape = shapes.map(|tables| (statement.to_string(), state.config().target_partitions(), tables));
         let plan = async {
-            let mut plan = state.statement_to_plan(statement).await?;
-            engine::read_only().verify_plan(&plan)?;
-            if let Models::Users(_) = self.models {
-                plan = engine::with_json_as_text(DataFrame::new(state.clone(), plan))?.into_unoptimized_plan();
+            if let (Models::BuiltIn(_), Some(query)) = (&self.models, query::of(&statement)) {
+                return state.create_physical_plan(&wide::plan(state, query.clone()).await?).await;
             }
-            state.create_physical_plan(&plan).await
+            let plan = state.statement_to_plan(statement).await?;
+            engine::read_only().verify_plan(&plan)?;
+            engine::with_json_as_text(DataFrame::new(state.clone(), plan))?.create_physical_plan().await
         };
         Ok(match shape {
             Some(shape) => self.engine.plans.get(shape, plan).await?,

@@ -118,17 +118,20 @@ pub fn row_hashes(args: &[ArrayRef]) -> Result<ArrayRef> {
 
 /// Mixes a column into each row's hash. Rows whose `marks` are equal have equal values, and neighbours often do.
 fn mix<M: Copy + Eq, B: AsRef<[u8]>>(hashes: &mut [u64], column: &ArrayRef, marks: &[M], bytes: impl Fn(usize) -> B) {
-    let (nulls, mut last, mut mixed) = (column.nulls(), None, 0);
-    for (row, (hash, &mark)) in hashes.iter_mut().zip(marks).enumerate() {
-        if nulls.is_some_and(|nulls| nulls.is_null(row)) {
-            mix_null(hash);
-            continue;
+    let whole = column.nulls().is_none().then_some((0, column.len()));
+    let mut done = 0;
+    for (start, end) in column.nulls().into_iter().flat_map(|nulls| nulls.valid_slices()).chain(whole) {
+        hashes[done..start].iter_mut().for_each(mix_null);
+        let (mut last, mut mixed) = ((!hashes[start], marks[start]), 0);
+        for (row, (hash, &mark)) in (start..).zip(hashes[start..end].iter_mut().zip(&marks[start..end])) {
+            if last != (*hash, mark) {
+                (last, mixed) = ((*hash, mark), xxh3_64_with_seed(bytes(row).as_ref(), *hash));
+            }
+            *hash = mixed;
         }
-        if last != Some((*hash, mark)) {
-            (last, mixed) = (Some((*hash, mark)), xxh3_64_with_seed(bytes(row).as_ref(), *hash));
-        }
-        *hash = mixed;
+        done = end;
     }
+    hashes[done..].iter_mut().for_each(mix_null);
 }
 
 fn mix_null(hash: &mut u64) {

@@ -35,6 +35,9 @@ pub const BATCH_ROWS: usize = 8192;
 /// Each step of a query takes some time for each column of a batch, so wide tables are quicker in long ones.
 pub const LONG_BATCH_ROWS: usize = 4 * BATCH_ROWS;
 const MOST_VALUES: usize = 6_000_000;
+/// They find nothing in the built-in SQL, but look at each of its columns.
+const IDLE_RULES: [&str; 4] =
+    ["eliminate_join", "extract_leaf_expressions", "push_down_leaf_projections", "rewrite_set_comparison"];
 
 pub fn cores() -> usize {
     std::thread::available_parallelism().map_or(1, usize::from)
@@ -103,6 +106,9 @@ pub fn session_for_built_in(resources: &Resources, partitions: usize) -> Session
     rules.insert(1, Arc::new(filters::FiltersKeepBatches));
     let session =
         session_with(resources, SessionStateBuilder::new().with_config(config).with_physical_optimizer_rules(rules));
+    for rule in IDLE_RULES {
+        session.remove_optimizer_rule(rule);
+    }
     session.register_udf(coalesce::eager_coalesce());
     session
 }

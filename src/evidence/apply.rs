@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::hash::BuildHasher;
+use std::rc::Rc;
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
@@ -126,16 +127,19 @@ impl Pass<'_> {
         };
 
         let (mut chosen, mut uses, nothing) = (Vec::with_capacity(batch.num_rows()), Vec::new(), Subject::default());
-        for run in keys.values().chunk_by(i64::eq) {
-            let (start, evidence) = (chosen.len(), self.evidence);
+        let (evidence, mut start) = (self.evidence, 0);
+        let said = keys.values().chunk_by(i64::eq).map(|run| {
             let (source, artifact) = (sources.value(start), artifacts.value(start));
             let trusts_names = !evidence.distrusted.iter().any(|distrusted| distrusted == source);
-            let (subject, named) = (
-                evidence.subjects.get(&run[0]).unwrap_or(&nothing),
-                self.reader.read(if trusts_names { artifact } else { "" }),
-            );
+            start += run.len();
+            let named = self.reader.read(if trusts_names { artifact } else { "" });
+            (evidence.subjects.get(&run[0]).unwrap_or(&nothing), named, start - run.len()..start)
+        });
+        let said: Vec<_> = said.collect();
+        for neighbours in said.chunk_by(|a, b| a.0.is_same_as(b.0) && Rc::ptr_eq(&a.1, &b.1)) {
+            let (subject, named, _) = &neighbours[0];
             let (mut common, mut by_location) = (Vec::new(), HashMap::<&str, Vec<Voice>>::default());
-            for voice in evidence.voices(subject, &named) {
+            for voice in evidence.voices(subject, named) {
                 voice.account.runs.iter().for_each(|location| by_location.entry(location).or_default().push(voice));
                 common.extend(voice.account.runs.is_empty().then_some(voice));
             }
@@ -145,29 +149,31 @@ impl Pass<'_> {
             };
             let varies = !by_location.is_empty() || !possible.is_empty() || common.iter().any(is_conditional);
             let same_for_all = self.hash(&common);
-            let mut counts: BTreeMap<u32, (usize, i64)> = BTreeMap::new();
-            for alike in hashes[start..start + run.len()].chunk_by(|a, b| a == b && !varies) {
-                let (row, own_hash) = (chosen.len(), alike[0]);
-                let fitted = varies.then(|| {
-                    let around = common.iter().chain(by_location.get(locations.value(row)).into_iter().flatten());
-                    measured(row).fit(around.copied(), possible)
-                });
-                let key = (fitted.as_ref().map_or(same_for_all, |voices| self.hash(voices)), own_hash);
-                let at = match self.known.get(&key) {
-                    Some(at) => *at,
-                    None => self.decide(key, fitted.as_ref().unwrap_or(&common), &record(&own, row)?),
-                };
-                let decision = &self.decisions[at as usize];
-                if !decision.origins.is_empty() || !decision.doubts.is_empty() {
-                    counts.entry(at).or_insert((row, 0)).1 += alike.len() as i64;
+            for (.., rows) in neighbours {
+                let mut counts: BTreeMap<u32, (usize, i64)> = BTreeMap::new();
+                for alike in hashes[rows.clone()].chunk_by(|a, b| a == b && !varies) {
+                    let (row, own_hash) = (chosen.len(), alike[0]);
+                    let fitted = varies.then(|| {
+                        let around = common.iter().chain(by_location.get(locations.value(row)).into_iter().flatten());
+                        measured(row).fit(around.copied(), possible)
+                    });
+                    let key = (fitted.as_ref().map_or(same_for_all, |voices| self.hash(voices)), own_hash);
+                    let at = match self.known.get(&key) {
+                        Some(at) => *at,
+                        None => self.decide(key, fitted.as_ref().unwrap_or(&common), &record(&own, row)?),
+                    };
+                    let decision = &self.decisions[at as usize];
+                    if !decision.origins.is_empty() || !decision.doubts.is_empty() {
+                        counts.entry(at).or_insert((row, 0)).1 += alike.len() as i64;
+                    }
+                    chosen.resize(row + alike.len(), at);
                 }
-                chosen.resize(row + alike.len(), at);
+                uses.extend(counts.into_iter().map(|(decision, (row, count))| Use {
+                    row,
+                    decision: decision as usize,
+                    count,
+                }));
             }
-            uses.extend(counts.into_iter().map(|(decision, (row, count))| Use {
-                row,
-                decision: decision as usize,
-                count,
-            }));
         }
         let (origins, doubts) = tables::of(batch, &uses, &self.decisions)?;
         self.origins.batches.extend([origins].into_iter().filter(|batch| batch.num_rows() > 0));

@@ -18,7 +18,7 @@ use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
-use xxhash_rust::xxh3::Xxh3Default;
+use xxhash_rust::xxh3::{Xxh3Default, xxh3_64_with_seed};
 
 pub use apply::Described;
 pub use scope::home;
@@ -30,7 +30,7 @@ use spellings::Spellings;
 use crate::catalog::Names;
 use crate::schema::Col;
 use crate::schema::account::Account;
-use crate::schema::manifest::Entry;
+use crate::schema::manifest::{self, Entry};
 
 pub struct Evidence {
     names: Names,
@@ -49,8 +49,16 @@ struct Subject {
     files: Vec<Describer>,
 }
 
+impl Subject {
+    /// Only neighbours share their accounts, so it misses some.
+    fn is_same_as(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.accounts, &other.accounts) && self.files == other.files
+    }
+}
+
 impl Evidence {
-    /// Also gives each entry the fingerprint of what other files decide about its runs.
+    /// Also gives each entry the fingerprint of what other files decide about its runs, and whether a power log
+    /// lies beside it.
     pub fn new(entries: &mut [Entry], names: Names, distrusted: Vec<String>) -> Self {
         let (files, describers) = scope::describers(entries, &names);
         let mut reader = NameReader::new(&names);
@@ -64,24 +72,32 @@ impl Evidence {
             accounts.filter_map(|account| account.get(Col::Model)).map(str::to_owned).collect()
         };
         let borrowed: Vec<Vec<String>> = entries.iter().zip(&describers).map(&mut borrowed_models).collect();
-        let stated: HashSet<&str> = entries.iter().flat_map(|entry| entry.models.iter()).map(String::as_str).collect();
+        let alike = entries.chunk_by(|a, b| Arc::ptr_eq(&a.models, &b.models));
+        let stated: HashSet<&str> = alike.flat_map(|alike| alike[0].models.iter()).map(String::as_str).collect();
         let spellings =
             Spellings::new(BTreeSet::from_iter(stated), borrowed.iter().flatten().cloned().collect(), &names);
 
         let (mut subjects, mut spelt) = (HashMap::default(), HashMap::default());
         subjects.reserve(entries.len());
         let contents: Vec<u64> = files.iter().map(hash).collect();
-        for ((entry, files), borrowed) in
-            entries.iter_mut().zip(describers).zip(borrowed).filter(|((entry, _), _)| entry.records > 0)
+        let metered = manifest::metered_folders(entries);
+        let is_metered = |entry: &Entry| !metered.is_empty() && metered.contains(&(&entry.source, entry.folder()));
+        let are_metered = Vec::from_iter(entries.iter().map(is_metered));
+        for (((entry, files), borrowed), is_metered) in entries
+            .iter_mut()
+            .zip(describers)
+            .zip(borrowed)
+            .zip(are_metered)
+            .filter(|(((entry, _), _), _)| entry.records > 0)
         {
-            let mut spelling = |model: &String| match spelt.get(model) {
+            let spelling = |model: &String| match spelt.get(model) {
                 Some(known) => *known,
                 None => *spelt.entry(model.clone()).or_insert(hash(&spellings.of(model, &names))),
             };
-            let models: Vec<u64> = entry.models.iter().chain(&borrowed).map(&mut spelling).collect();
+            let around = files.iter().flat_map(|&(at, (up, words))| [contents[at], up as u64, words as u64]);
+            let marks = entry.models.iter().chain(&borrowed).map(spelling).chain(around);
             entry.described_as =
-                hash(&(models, files.iter().map(|&(at, distance)| (contents[at], distance)).collect::<Vec<_>>()))
-                    as i64;
+                marks.fold(is_metered.into(), |seed, mark| xxh3_64_with_seed(&mark.to_le_bytes(), seed)) as i64;
             if !files.is_empty() || !entry.accounts.is_empty() {
                 subjects.insert(entry.key(), Subject { accounts: entry.accounts.clone(), files });
             }

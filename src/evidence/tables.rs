@@ -24,7 +24,8 @@ pub struct Use {
 pub fn schemas() -> [SchemaRef; 2] {
     let schema = |own: &[&str], (last, kind): (&str, Type)| {
         let texts = ["source", "artifact", MONTH].iter().chain(own).map(|name| (*name, Type::Text));
-        let fields = texts.chain([(last, kind)]).map(|(name, kind)| Field::new(name, kind.arrow(), true));
+        let fields = [(Col::ArtifactKey.name(), Type::Integer)].into_iter().chain(texts).chain([(last, kind)]);
+        let fields = fields.map(|(name, kind)| Field::new(name, kind.arrow(), true));
         Arc::new(Schema::new(fields.collect::<Vec<_>>()))
     };
     [
@@ -40,10 +41,11 @@ pub fn of(batch: &RecordBatch, uses: &[Use], decisions: &[Decision]) -> Result<(
     let (mut distinct, mut known, mut own) = (Vec::<&Origin>::new(), HashMap::default(), Vec::new());
     for group in uses.chunk_by(|a, b| keys[a.row] == keys[b.row]) {
         own.extend(group.iter().flat_map(|one| &decisions[one.decision].origins));
-        if group.len() > 1 {
-            own.sort_unstable();
-            own.dedup();
-        }
+        // Of two that say the same, the one that is used stays.
+        own.sort_unstable_by(|a, b| b.cmp(a));
+        own.dedup_by_key(|&mut Origin { dimension, basis, file, location, value, .. }| {
+            (dimension, basis, file, location, value)
+        });
         for origin in own.drain(..) {
             rows.push(group[0].row);
             places.push(*known.entry(std::ptr::from_ref(origin)).or_insert_with(|| {
@@ -82,9 +84,11 @@ pub fn of(batch: &RecordBatch, uses: &[Use], decisions: &[Decision]) -> Result<(
     Ok((origins, RecordBatch::try_new(of_doubts, [&lineage(batch, &rows)?[..], &columns].concat())?))
 }
 
-fn lineage(batch: &RecordBatch, rows: &[usize]) -> Result<[ArrayRef; 3]> {
+fn lineage(batch: &RecordBatch, rows: &[usize]) -> Result<[ArrayRef; 4]> {
     let months = batch.column_by_name(MONTH).map_or_else(|| Ok(texts(rows.iter().map(|_| ""))), |all| pick(all, rows));
-    Ok([pick(&batch["source"], rows)?, pick(&batch["artifact"], rows)?, months?])
+    let [key, source, artifact] =
+        [Col::ArtifactKey, Col::Source, Col::Artifact].map(|col| pick(&batch[col.name()], rows));
+    Ok([key?, source?, artifact?, months?])
 }
 
 fn pick(array: &dyn Array, rows: &[usize]) -> Result<ArrayRef> {

@@ -62,8 +62,9 @@ impl Folder {
             let threads: Vec<_> = (0..cores().min(MOST_THREADS)).map(|_| scope.spawn(list)).collect();
             threads.into_iter().map(|thread| thread.join().unwrap_or_else(|panic| resume_unwind(panic))).collect()
         });
-        let (mut renamed, mut objects) = (HashMap::new(), Vec::new());
-        for (object, place) in parts?.into_iter().flatten() {
+        let parts = parts?;
+        let (mut renamed, mut objects) = (HashMap::new(), Vec::with_capacity(parts.iter().map(Vec::len).sum()));
+        for (object, place) in parts.into_iter().flatten() {
             renamed.extend(place.map(|place| (object.path.clone(), place)));
             objects.push(object);
         }
@@ -97,7 +98,11 @@ impl Folder {
         paths: &mut Paths,
         read: impl FnOnce(File) -> io::Result<T>,
     ) -> Result<Option<T>> {
-        let place = self.renamed.get(&listed.path).cloned().unwrap_or_else(|| self.root.join(&listed.path));
+        let mut place = PathBuf::with_capacity(self.root.as_os_str().len() + 1 + listed.path.len());
+        match self.renamed.get(&listed.path) {
+            Some(renamed) => place.push(renamed),
+            None => place.extend([&self.root, Path::new(&listed.path)]),
+        }
         match paths.open(&place).and_then(read) {
             Ok(read) => Ok(Some(read)),
             Err(error) if is_no_file(&error) => Ok(None),
@@ -128,20 +133,33 @@ fn describe(
         Ok(metadata) if FileType::from_raw_mode(metadata.st_mode).is_file() => metadata,
         other => return pass_over(entry.path(), other.err().as_ref()),
     };
-    let name = if entry.depth() == 0 { entry.file_name() } else { entry.path().strip_prefix(root)?.as_os_str() };
-    let place = (entry.depth() == 0 || name.to_str().is_none()).then(|| entry.path().to_owned());
-    Ok(Some((object(file_name(name.as_encoded_bytes()), &metadata), place)))
+    let below = &entry.path().as_os_str().as_encoded_bytes()[root.as_os_str().len()..];
+    let name = match entry.depth() {
+        0 => entry.file_name().as_encoded_bytes(),
+        _ => below.strip_prefix(b"/").unwrap_or(below),
+    };
+    let path = file_name(name);
+    let place = (entry.depth() == 0 || path.as_bytes() != name).then(|| entry.path().to_owned());
+    Ok(Some((object(path, &metadata), place)))
 }
 
 /// The tag has the time of the last change of any kind, since `cp -p` and `rsync -t` set the modification time.
 #[allow(clippy::unnecessary_cast, reason = "the types differ between systems")]
 fn object(path: String, file: &Stat) -> Object {
-    let times = [file.st_mtime as i64, file.st_mtime_nsec as i64, file.st_ctime as i64, file.st_ctime_nsec as i64];
+    let (modified, changed) = (file.st_mtime as i64, file.st_ctime as i64);
+    let marks = [
+        file.st_ino as i64,
+        file.st_size as i64,
+        modified,
+        file.st_mtime_nsec as i64,
+        changed,
+        file.st_ctime_nsec as i64,
+    ];
     Object {
         path,
         size: file.st_size as u64,
-        modified: DateTime::from_timestamp(times[0], 0).unwrap_or_default(),
-        tag: Some(digest([[file.st_ino as i64, file.st_size as i64].to_byte_slice(), times.to_byte_slice()].concat())),
+        modified: DateTime::from_timestamp(modified, 0).unwrap_or_default(),
+        tag: Some(digest(marks.to_byte_slice())),
     }
 }
 

@@ -3,6 +3,7 @@
 mod folder;
 mod paths;
 
+use std::borrow::Cow;
 use std::collections::{BTreeSet, HashSet};
 use std::io::Read;
 
@@ -86,8 +87,8 @@ impl Listing {
 
     /// Whether the source's patterns take this path.
     pub fn admits(&self, path: &str) -> bool {
-        let path = &*crate::text::composed(path);
-        self.include.as_ref().is_none_or(|include| include.is_match(path)) && !self.exclude.is_match(path)
+        let fits = |patterns: &GlobSet| !patterns.is_empty() && patterns.is_match(&*crate::text::composed(path));
+        self.include.as_ref().is_none_or(fits) && !fits(&self.exclude)
     }
 
     /// Where an object is in `objects`.
@@ -117,15 +118,15 @@ impl Listing {
 
     /// A listed object's bytes. A remote one is described as it is now. A local one keeps its listed tag, which
     /// never comes back once the file has changed, so the next run reads a file that changed meanwhile again.
-    pub async fn fetch(&self, listed: &Object, paths: &mut Paths) -> Result<(Object, Bytes)> {
-        let path = listed.path.as_str();
+    pub async fn fetch<'a>(&self, listed: &'a Object, paths: &mut Paths) -> Result<(Cow<'a, Object>, Bytes)> {
+        let (path, as_now) = (listed.path.as_str(), |(object, bytes)| (Cow::Owned(object), bytes));
         let fetched = match &self.place {
-            Place::Local(folder) => folder.read(listed, paths)?.map(|bytes| (listed.clone(), bytes)),
-            Place::File(store) => store.fetch("").await?,
+            Place::Local(folder) => folder.read(listed, paths)?.map(|bytes| (Cow::Borrowed(listed), bytes)),
+            Place::File(store) => store.fetch("").await?.map(as_now),
             Place::Prefix(store) => {
                 // What a console creates for an empty folder is listed without its slash, and so is not found.
                 let empty = || (listed.size == 0).then(|| (listed.clone(), Bytes::new()));
-                store.fetch(path).await?.or_else(empty)
+                store.fetch(path).await?.or_else(empty).map(as_now)
             }
         };
         match fetched {

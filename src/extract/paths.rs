@@ -1,8 +1,10 @@
 //! Opens and describes local files. The system would walk the whole path of each, although most lie beside the last.
 
+use std::ffi::OsStr;
 use std::fs::File;
 use std::io;
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use rustix::fs::{AtFlags, CWD, Mode, OFlags, Stat};
@@ -23,10 +25,12 @@ impl Paths {
 
     /// The whole path has the last word on a failure: the folder may have been replaced, or may only be passed through.
     fn near<T>(&mut self, path: &Path, call: impl Fn(BorrowedFd, &Path) -> rustix::io::Result<T>) -> io::Result<T> {
-        let near = path
-            .parent()
-            .zip(path.file_name())
-            .and_then(|(parent, name)| call(self.folder(parent)?, name.as_ref()).ok());
+        // `Path::parent` would parse all of it.
+        let bytes = path.as_os_str().as_bytes();
+        let near = memchr::memrchr(b'/', bytes).and_then(|slash| {
+            let [parent, name] = [&bytes[..slash], &bytes[slash + 1..]].map(|part| Path::new(OsStr::from_bytes(part)));
+            call(self.folder(parent)?, name).ok()
+        });
         Ok(near.map_or_else(|| call(CWD, path), Ok)?)
     }
 

@@ -64,6 +64,13 @@ pub fn hold(size: u64, rules: &Rules) -> Result<(), Fault> {
     if own > most { Err(Fault::new(OVER_MEMORY_LIMIT, None, message())) } else { Ok(()) }
 }
 
+impl Content {
+    /// Whether it may come to many times its size.
+    pub fn is_packed(&self) -> bool {
+        matches!(self, Self::File(bytes) if compression(bytes).is_some() || super::syntax::is_zip(bytes))
+    }
+}
+
 pub fn compression(start: &[u8]) -> Option<&'static str> {
     match start {
         [0x1f, 0x8b, ..] => Some("gzip"),

@@ -1,5 +1,7 @@
 //! Reads one file: its results, and what it says about the runs in or around it.
 
+use std::sync::Arc;
+
 use super::convert::{Reader, Record};
 use super::formats::{power_log, side_files};
 use super::syntax::{self, Document, Fault, Origin, Value, console, markdown};
@@ -8,9 +10,12 @@ use crate::schema::Col;
 use crate::schema::account::{Account, Basis};
 use crate::text::decode;
 
-pub fn read(reader: &mut Reader, bytes: &[u8], document: &mut Document) -> Result<Vec<Account>, Fault> {
+pub fn read(reader: &mut Reader, bytes: &[u8], document: &mut Document) -> Result<Arc<Vec<Account>>, Fault> {
     let outcome = results(reader, bytes, document).inspect_err(|_| document.clear());
-    account_for(reader, bytes, document.root(), outcome)
+    match reader.records {
+        0 => account_for_others(reader, bytes, document.root(), outcome).map(Arc::new),
+        _ => outcome.map(|()| account_for_own(reader, bytes, document.root())),
+    }
 }
 
 fn results(reader: &mut Reader, bytes: &[u8], document: &mut Document) -> Result<(), Fault> {
@@ -60,22 +65,24 @@ fn read_markdown(reader: &mut Reader, text: &str) {
     }
 }
 
-/// What a file says about its own runs or, if it has none, about those around it.
-fn account_for(
+/// What is said about a file's own runs, outside their records.
+fn account_for_own(reader: &mut Reader, bytes: &[u8], root: Value) -> Arc<Vec<Account>> {
+    let mut accounts = reader.accounts();
+    if root.first().has(console::TITLE) {
+        let lines = root.children().filter_map(|block| Some(block.place()?.number() as usize));
+        Arc::make_mut(&mut accounts).extend(describe::around(&decode(bytes), &Vec::from_iter(lines)));
+    }
+    accounts
+}
+
+/// What a file without runs says about those around it.
+fn account_for_others(
     reader: &mut Reader,
     bytes: &[u8],
     root: Value,
     outcome: Result<(), Fault>,
 ) -> Result<Vec<Account>, Fault> {
     let path = reader.artifact;
-    if reader.records > 0 {
-        let mut accounts = reader.outside.accounts();
-        if root.first().has(console::TITLE) {
-            let line = |block: Value| block.place().map(|place| place.number() as usize);
-            accounts.extend(describe::around(&decode(bytes), &root.children().filter_map(line).collect::<Vec<_>>()));
-        }
-        return outcome.map(|()| accounts);
-    }
     // A file that is longer, and is no log, says in its start what it has to say.
     let text = decode(if syntax::is_log(path) { bytes } else { &bytes[..bytes.len().min(stream::LARGE as usize)] });
     let is_result = describe::looks_like_a_result(&text);

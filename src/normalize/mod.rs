@@ -24,6 +24,8 @@ mod template;
 mod values;
 mod walk;
 
+use std::collections::BTreeSet;
+use std::rc::Rc;
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
@@ -97,18 +99,19 @@ pub fn is_streamed(path: &str, size: u64, rules: &Rules) -> bool {
 }
 
 fn has_binary_name(path: &str) -> bool {
-    path.rsplit_once('.')
-        .is_some_and(|(_, extension)| BINARY_EXTENSIONS.iter().any(|known| known.eq_ignore_ascii_case(extension)))
+    let extension = memchr::memrchr(b'.', path.as_bytes()).map(|dot| &path[dot + 1..]);
+    extension.is_some_and(|extension| BINARY_EXTENSIONS.iter().any(|known| known.eq_ignore_ascii_case(extension)))
 }
 
 /// Reads objects one after another on one thread, and hands their rows to a sink.
 pub struct Normalizer {
     document: Document,
     /// By source. They hold the ids of the document's keys, so they live and die with it.
-    memos: HashMap<String, Memo>,
+    memos: hashbrown::HashMap<String, Memo, foldhash::fast::RandomState>,
     rows: Rows,
-    /// Lends the next entry what the two have in common.
-    last: Entry,
+    /// Those of the last entry, which the next mostly has too.
+    months: Arc<BTreeSet<String>>,
+    models: Arc<BTreeSet<String>>,
     /// What became of each file and its values, if `inspect` is asking.
     inspected: Option<Vec<inspect::Inspected>>,
 }
@@ -122,8 +125,8 @@ impl Default for Normalizer {
 
 impl Normalizer {
     pub fn new(sink: Sink) -> Self {
-        let (document, memos, last) = Default::default();
-        Self { document, memos, rows: Rows::new(sink), last, inspected: None }
+        let (document, memos, months, models) = Default::default();
+        Self { document, memos, rows: Rows::new(sink), months, models, inspected: None }
     }
 
     /// Returns an entry for the object and for each file in it. Their versions are left for the caller.
@@ -185,16 +188,18 @@ impl Normalizer {
 
     fn member(&mut self, rules: &Rules, member: Member, beside: &[(String, Bytes)]) -> Entry {
         let Member { path, size, content } = member;
-        let memo = self.memos.entry(rules.source.clone()).or_default();
+        let memo = self.memos.entry_ref(&rules.source).or_default();
         let mut reader = Reader::new(rules, memo, &mut self.rows, &path, beside);
         reader.fates = self.inspected.as_ref().map(|_| Default::default());
-        let mut accounts = Vec::new();
+        let mut accounts = None;
         let outcome = match content {
-            Content::File(bytes) => file::read(&mut reader, &bytes, &mut self.document).map(|found| accounts = found),
+            Content::File(bytes) => {
+                file::read(&mut reader, &bytes, &mut self.document).map(|found| accounts = Some(found))
+            }
             Content::Log(log, faults) => {
                 let top = reader.blank();
                 log.emit(&mut reader, top, false);
-                (reader.faults, accounts) = (faults, reader.outside.accounts());
+                (reader.faults, accounts) = (faults, Some(reader.accounts()));
                 Ok(())
             }
             Content::Archive(kind) => {
@@ -204,6 +209,7 @@ impl Normalizer {
             Content::Unread => Ok(()),
             Content::Refused(fault) => Err(fault),
         };
+        let accounts: Arc<Vec<_>> = accounts.unwrap_or_default();
         let is_loaded = reader.records > 0 || !reader.months.is_empty();
         let mut faults = [&mut self.document.faults, &mut reader.faults].map(std::mem::take).concat();
         let is_rejected = outcome.is_err()
@@ -227,12 +233,18 @@ impl Normalizer {
             },
             size_bytes: size,
             records: reader.records,
-            months: shared(&mut self.last.months, reader.months.iter().map(|month| month.to_string()).collect()),
+            months: shared(&mut self.months, reader.months.iter()),
             context: reader.outside.count(),
-            accounts: shared(&mut self.last.accounts, accounts),
-            models: shared(&mut self.last.models, reader.models.iter().map(|model| model.to_string()).collect()),
+            accounts,
+            models: shared(&mut self.models, reader.models.iter()),
             artifact: path.clone(),
-            ..self.last.clone()
+            object: String::new(),
+            version: String::new(),
+            substance: String::new(),
+            content_hash: None,
+            described_as: 0,
+            expired: false,
+            duplicate_of: None,
         };
         if let Some((inspected, fates)) = self.inspected.as_mut().zip(reader.fates.take()) {
             inspected.push(inspect::Inspected::new(&entry, self.document.root(), fates, findings));
@@ -245,9 +257,12 @@ impl Normalizer {
     }
 }
 
-fn shared<T: PartialEq>(last: &mut Arc<T>, value: T) -> Arc<T> {
-    if **last != value {
-        *last = Arc::new(value);
+fn shared<'a>(
+    last: &mut Arc<BTreeSet<String>>,
+    names: impl ExactSizeIterator<Item = &'a Rc<str>> + Clone,
+) -> Arc<BTreeSet<String>> {
+    if names.len() != last.len() || !names.clone().all(|name| last.contains(&**name)) {
+        *last = Arc::new(names.map(ToString::to_string).collect());
     }
     last.clone()
 }

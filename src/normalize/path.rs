@@ -11,7 +11,7 @@ use super::convert::Record;
 use super::values::{self, Cell, Cells, Style};
 use crate::schema::Col;
 use crate::schema::account::Basis;
-use crate::text::slug;
+use crate::text::{slug, split_path};
 
 /// Words that say what kind of file this is, not which experiment.
 const FILE_WORDS: [&str; 29] = [
@@ -94,7 +94,32 @@ struct Segment {
 
 /// Folder and file names repeat, so each is cut into tokens once.
 #[derive(Default)]
-pub struct Segments(HashMap<Box<str>, Rc<Segment>>);
+pub struct Segments {
+    known: HashMap<Box<str>, Rc<Segment>>,
+    /// The last, and its own.
+    folder: (String, Vec<Rc<Segment>>),
+}
+
+impl Segments {
+    fn of(&mut self, path: &str) -> Vec<Rc<Segment>> {
+        static DAY_FOLDERS: LazyLock<Regex> = LazyLock::new(|| {
+            crate::text::regex(r"(?:year=)?(20[1-3][0-9])/(?:month=)?([01][0-9])/(?:day=)?([0-3][0-9])/")
+        });
+        if self.known.len() > 100_000 {
+            self.known.clear();
+        }
+        let mut segment = |name: &str| match self.known.get(name) {
+            Some(segment) => segment.clone(),
+            None => self.known.entry(name.into()).or_insert(Rc::new(Segment::new(name))).clone(),
+        };
+        let (folder, name) = split_path(path);
+        if self.folder.0 != folder {
+            let segments = DAY_FOLDERS.replace(folder, "$1-$2-$3/").split_terminator('/').map(&mut segment).collect();
+            self.folder = (folder.to_owned(), segments);
+        }
+        self.folder.1.iter().cloned().chain([segment(name)]).collect()
+    }
+}
 
 pub struct Path {
     segments: Vec<Rc<Segment>>,
@@ -104,19 +129,7 @@ pub struct Path {
 
 impl Path {
     pub fn new(path: &str, trusts_names: bool, cache: &mut Segments) -> Self {
-        static DAY_FOLDERS: LazyLock<Regex> = LazyLock::new(|| {
-            crate::text::regex(r"(?:year=)?(20[1-3][0-9])/(?:month=)?([01][0-9])/(?:day=)?([0-3][0-9])/")
-        });
-        if cache.0.len() > 100_000 {
-            cache.0.clear();
-        }
-        let mut segment = |name: &str| match cache.0.get(name) {
-            Some(segment) => segment.clone(),
-            None => cache.0.entry(name.into()).or_insert(Rc::new(Segment::new(name))).clone(),
-        };
-        let has_month = path.split('/').any(|name| name.len() == 2 || name.starts_with("month="));
-        let path = if has_month { DAY_FOLDERS.replace(path, "$1-$2-$3/") } else { path.into() };
-        let segments: Vec<Rc<Segment>> = path.split('/').map(&mut segment).collect();
+        let segments = cache.of(path);
         let found = || segments.iter().flat_map(|segment| &segment.hints);
         let differs = |col: Col| {
             let mut own = found().filter(|hint| hint.0 == col);

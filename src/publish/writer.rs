@@ -33,6 +33,8 @@ const GROUP_ROWS: usize = 131_072;
 const SHORTEST_STRETCH: usize = 256;
 /// The published tables that later scopes read.
 const READ_SOON: [&str; 2] = ["points", "requests"];
+/// The largest of the others. It is written in the background, and can be read after [`Writer::catch_up`].
+const READ_LAST: &str = "runs";
 /// Without a memory limit, so much of the base table of runs stays in memory until it is derived.
 const BYTES_AT_HAND: usize = 96 << 20;
 /// A scheduler that has asked a job to stop kills it after about half a minute.
@@ -67,6 +69,8 @@ pub struct Writer {
     room: Arc<Semaphore>,
     /// Each write shares the lock while it is under way.
     is_abandoned: Arc<RwLock<bool>>,
+    /// So does each that goes on in the background.
+    behind: Arc<RwLock<()>>,
     /// The files of the version before, by hash, so that a partition that comes out the same is not written again.
     known: Arc<HashMap<String, Vec<DataFile>>>,
     /// How many rows of a file wait to be encoded, and how many of its bytes to be stored.
@@ -89,6 +93,7 @@ impl Writer {
             securing: Arc::default(),
             room: Arc::new(Semaphore::new(3 * FILE_BYTES)),
             is_abandoned: Arc::default(),
+            behind: Arc::default(),
             known: Arc::new(known),
             most: (GROUP_ROWS, FILE_BYTES),
             most_at_hand: BYTES_AT_HAND,
@@ -109,6 +114,11 @@ impl Writer {
     pub async fn discard(&self, file: &DataFile) -> Result<()> {
         self.secure().await?;
         self.delete(file).await
+    }
+
+    /// Waits until the files so far can be read.
+    pub async fn catch_up(&self) {
+        drop(self.behind.write().await);
     }
 
     /// Waits until the files so far are durable. It serves one caller at a time.
@@ -178,14 +188,21 @@ impl Writer {
         self.written.lock().unwrap_or_else(PoisonError::into_inner).push(file.clone());
         let is_at_hand = name == Base::Runs.name() && lake.at_hand.keep(&file.path, &bytes, self.most_at_hand);
         let (writer, is_read_soon) = (self.clone(), area == Area::State && !is_at_hand || READ_SOON.contains(&name));
+        let is_read_last = area == Area::Tables && name == READ_LAST;
         // A task of its own is not dropped halfway, after which the file could appear behind the back of `abandon`.
         let stored = tokio::spawn(async move {
-            lake.store.put_unsynced(&file.path, bytes.clone(), is_read_soon).await?;
+            let unwritten = is_read_last.then(|| bytes.clone()).zip(writer.behind.clone().try_read_owned().ok());
+            if unwritten.is_none() {
+                lake.store.put_unsynced(&file.path, bytes.clone(), is_read_soon).await?;
+            }
             let (copy, own) = ((area == Area::Tables).then_some(bytes), file.clone());
             let held = copy.as_ref().map_or(0, Bytes::len).clamp(writer.most.1 / 8, writer.most.1);
             let room = writer.room.acquire_many_owned(held as u32).await?;
             let task = tokio::spawn(async move {
                 let _guards = (is_abandoned, room);
+                if let Some((bytes, _guard)) = unwritten {
+                    lake.store.put_unsynced(&own.path, bytes, is_read_soon).await?;
+                }
                 let spare = OptionFuture::from(copy.map(|bytes| mirror::put_spare(&lake, &own, bytes)));
                 let (synced, spare) = tokio::join!(lake.store.sync(&own.path), spare);
                 synced.and(spare.unwrap_or(Ok(())))

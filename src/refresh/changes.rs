@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use anyhow::{Result, bail};
 use foldhash::{HashMap, HashMapExt, HashSet};
+use rayon::slice::ParallelSliceMut;
 
 use crate::catalog::Names;
 use crate::evidence::Evidence;
@@ -38,12 +39,12 @@ impl Changes {
         let mut entries = read;
         entries.extend(kept);
         // They come in a few sorted stretches, which this sort merges.
-        entries.sort_by(|a, b| (&a.source, &a.artifact).cmp(&(&b.source, &b.artifact)));
+        entries.par_sort_by(|a, b| (&a.source, &a.artifact).cmp(&(&b.source, &b.artifact)));
         let evidence = Arc::new(Evidence::new(&mut entries, names, distrusted));
         mark_duplicates(&mut entries, &evidence);
 
-        let after: HashMap<i64, &Entry> =
-            entries.iter().map(|entry| (entry.key(), entry)).filter(|(key, _)| kept_keys.contains(key)).collect();
+        let keyed = entries.iter().take_while(|_| !kept_keys.is_empty()).map(|entry| (entry.key(), entry));
+        let after: HashMap<i64, &Entry> = keyed.filter(|(key, _)| kept_keys.contains(key)).collect();
         let mut linked = linked_months(&before);
         let mut stale = Vec::new();
         let new_duplicates =
@@ -119,7 +120,8 @@ impl Changes {
 }
 
 pub fn months_of(entries: &[Entry]) -> BTreeSet<String> {
-    entries.iter().flat_map(|entry| entry.months.iter()).collect::<HashSet<_>>().into_iter().cloned().collect()
+    let alike = entries.chunk_by(|a, b| Arc::ptr_eq(&a.months, &b.months));
+    alike.flat_map(|alike| alike[0].months.iter()).collect::<HashSet<_>>().into_iter().cloned().collect()
 }
 
 /// How many artifacts each source has, for the guard against shrinking.
@@ -171,15 +173,12 @@ fn linked_months(entries: &[Entry]) -> BTreeSet<String> {
             (entry.source.as_str(), if entry.format.as_deref() == Some("home-made") { "" } else { entry.folder() })
         })
         .collect();
+    if homes.is_empty() {
+        return BTreeSet::new();
+    }
     let above: HashSet<(&str, &str)> = undated().flat_map(lineage).collect();
     let is_related = |entry: &&Entry| {
         above.contains(&(&entry.source, entry.folder())) || lineage(entry).any(|folder| homes.contains(&folder))
     };
-    entries
-        .iter()
-        .filter(|_| !homes.is_empty())
-        .filter(is_related)
-        .flat_map(|entry| entry.months.iter())
-        .cloned()
-        .collect()
+    entries.iter().filter(is_related).flat_map(|entry| entry.months.iter()).cloned().collect()
 }

@@ -1,6 +1,7 @@
 //! Everything that a run does before it publishes: works out the version that the lake should be at, and writes its files.
 
 use std::collections::{BTreeSet, HashMap};
+use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 use chrono::Utc;
@@ -86,7 +87,8 @@ impl Run<'_> {
             Survey::new(pipeline, self.lake.store.location(), Budget::new(options.memory_limit)),
             self.last_version()
         )?;
-        let (notices, mut inputs) = (survey.notices(), settings.inputs(pipeline, survey.fingerprint()));
+        let listing = if before.is_some() { survey.fingerprint() } else { String::new() };
+        let (notices, mut inputs, survey) = (survey.notices(), settings.inputs(pipeline, listing), Arc::new(survey));
 
         let held = before.as_ref().filter(|commit| commit.rollback_of.is_some());
         let same_formulas = before.as_ref().filter(|commit| commit.inputs.formulas == inputs.formulas && !options.full);
@@ -170,7 +172,7 @@ impl Run<'_> {
 
     async fn read(
         &self,
-        survey: &Survey,
+        survey: &Arc<Survey>,
         catalog: &Catalog,
         lake: Lake,
         before: Option<&Commit>,
@@ -201,7 +203,7 @@ impl Run<'_> {
         self.writer.set(writer.clone()).ok();
         self.progress.stage(format_args!("reading {}", counted(objects as u64, "object")), objects);
         let files = Files::new(&writer);
-        let read = read::read(wanted, &files, budget, &self.progress).await?;
+        let read = read::read(survey, wanted, &files, budget, &self.progress).await?;
         let files = files.finish();
         kept.extend(read.unchanged);
         let census = changes::census(&known);

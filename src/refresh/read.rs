@@ -1,5 +1,6 @@
 //! Fetches objects and normalizes them on every core, writing their rows to the base tables as they fill up.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
@@ -10,7 +11,7 @@ use tokio::sync::{Mutex, OwnedSemaphorePermit, Semaphore, mpsc};
 use tokio::task::JoinSet;
 
 use super::sink::Files;
-use super::survey::Found;
+use super::survey::{Found, Past, Survey, Wanted};
 use crate::budget::Budget;
 use crate::extract::{Paths, Vanished};
 use crate::normalize::{self, Content, Input, Normalizer, Sink};
@@ -21,7 +22,7 @@ use crate::text::digest;
 
 /// How much may be downloaded ahead of the threads that read it. One larger object goes alone.
 const BYTES_AHEAD: u64 = 128 << 20;
-/// Under a memory limit, objects of this size are read one at a time, since they may be compressed.
+/// A compressed object of this size may hold a large file.
 const LARGE_BYTES: u64 = 1 << 20;
 
 #[derive(Default)]
@@ -39,22 +40,55 @@ struct Fetched {
     beside: Vec<(String, Bytes)>,
 }
 
-/// A local or a large file is read by the thread that parses it, while any other is downloaded ahead.
-type Job = (Found, Option<Result<Fetched>>, Option<OwnedSemaphorePermit>);
+/// An object, with its download and the room that this takes.
+type Job = (Wanted, Option<Box<(Result<Fetched>, Option<OwnedSemaphorePermit>)>>);
 
-pub async fn read(wanted: Vec<Found>, files: &Files, budget: Budget, progress: &Progress) -> Result<Read> {
-    let large_object = budget.is_limited().then(|| Arc::new(Mutex::new(())));
-    let threads = budget.threads().min(wanted.len());
-    let (sender, receiver) = mpsc::channel::<Job>(1024);
-    let (receiver, mut tasks) = (Arc::new(Mutex::new(receiver)), JoinSet::new());
-    for _ in 0..threads {
-        let (receiver, sink, progress) = (receiver.clone(), files.sink(), progress.clone());
-        let (large_object, objects) = (large_object.clone(), wanted.len());
-        tasks.spawn_blocking(move || work(&receiver, objects, sink, large_object.as_deref(), &progress));
+struct Jobs {
+    /// A local or a large file is read by the thread that parses it, while any other is downloaded ahead.
+    unfetched: std::vec::IntoIter<Wanted>,
+    downloads: mpsc::Receiver<Job>,
+}
+
+/// Under a memory limit, large objects are read one at a time.
+struct Turns {
+    lock: Mutex<()>,
+    /// A file of this size is large even if it is not compressed.
+    plain_bytes: u64,
+}
+
+impl Jobs {
+    /// Up to `most`, with the first at the end. It blocks.
+    fn take(&mut self, most: usize, taken: &mut Vec<Job>) {
+        taken.extend(self.unfetched.by_ref().take(most).map(|wanted| (wanted, None)));
+        if taken.is_empty() {
+            self.downloads.blocking_recv_many(taken, most);
+        }
+        taken.reverse();
     }
-    drop(receiver);
+}
+
+pub async fn read(
+    survey: &Arc<Survey>,
+    mut wanted: Vec<Wanted>,
+    files: &Files,
+    budget: Budget,
+    progress: &Progress,
+) -> Result<Read> {
+    let turns = Turns { lock: Mutex::new(()), plain_bytes: budget.most_beside().max(LARGE_BYTES) };
+    let (objects, turns) = (wanted.len(), budget.is_limited().then(|| Arc::new(turns)));
+    let is_downloaded = |found: &Found| !found.source.listing.is_local() && !is_streamed(found);
+    let remote = Vec::from_iter(wanted.extract_if(.., |wanted| is_downloaded(survey.found(wanted))));
+    let (sender, downloads) = mpsc::channel(1024);
+    let (jobs, mut tasks) = (Arc::new(Mutex::new(Jobs { unfetched: wanted.into_iter(), downloads })), JoinSet::new());
+    for _ in 0..budget.threads().min(objects) {
+        let (survey, jobs, turns) = (survey.clone(), jobs.clone(), turns.clone());
+        let (sink, progress) = (files.sink(), progress.clone());
+        tasks.spawn_blocking(move || work(&survey, &jobs, objects, sink, turns.as_deref(), &progress));
+    }
+    drop(jobs);
+    let survey = survey.clone();
     tasks.spawn(async move {
-        feed(wanted, sender, budget).await;
+        download(&survey, remote, sender, budget).await;
         Ok(Read::default())
     });
     let mut all = Read::default();
@@ -69,23 +103,17 @@ pub async fn read(wanted: Vec<Found>, files: &Files, budget: Budget, progress: &
     Ok(all)
 }
 
-async fn feed(wanted: Vec<Found>, sender: mpsc::Sender<Job>, budget: Budget) {
-    let (local, remote): (Vec<Found>, Vec<Found>) =
-        wanted.into_iter().partition(|found| found.source.listing.is_local() || is_streamed(found));
+async fn download(survey: &Survey, remote: Vec<Wanted>, sender: mpsc::Sender<Job>, budget: Budget) {
     let kilobytes = budget.buffers().map_or(BYTES_AHEAD, |bytes| BYTES_AHEAD.min(bytes / 4)) >> 10;
     let room = Arc::new(Semaphore::new(kilobytes as usize));
-    let downloads = stream::iter(remote).map(|found| {
-        let room = room.clone();
+    let downloads = stream::iter(remote).map(|wanted| {
+        let (room, found) = (room.clone(), survey.found(&wanted));
         async move {
             let permit = room.acquire_many_owned((found.object().size >> 10).min(kilobytes) as u32).await.ok();
-            let fetched = fetch(&found, &mut Paths::default()).await;
-            (found, Some(fetched), permit)
+            (wanted, Some(Box::new((fetch(found, &mut Paths::default()).await, permit))))
         }
     });
-    let mut jobs = stream::iter(local)
-        .map(|found| (found, None, None))
-        .chain(downloads.buffer_unordered(CONCURRENT_REQUESTS))
-        .boxed();
+    let mut jobs = downloads.buffer_unordered(CONCURRENT_REQUESTS).boxed();
     while let Some(job) = jobs.next().await {
         if sender.send(job).await.is_err() {
             break;
@@ -99,14 +127,17 @@ async fn fetch(found: &Found, paths: &mut Paths) -> Result<Fetched> {
         return Ok(Fetched { version: version.clone(), size: *size, content, hash: None, beside: Vec::new() });
     }
     let (object, bytes) = source.listing.fetch(found.object(), paths).await?;
-    let (mut objects, mut files) = (vec![object], Vec::new());
+    let (mut objects, mut files) = (Vec::new(), Vec::new());
     for listed in found.beside() {
         let Some((object, bytes)) = unless_vanished(source.listing.fetch(listed, paths).await)? else { continue };
         objects.push(object);
         files.push((listed.path.clone(), bytes));
     }
     let (size, hash) = (bytes.len() as u64, Some(digest(&bytes)));
-    let version = source.version(path, objects.iter());
+    let version = match object {
+        Cow::Borrowed(_) if objects.len() == found.beside().count() => version.clone(),
+        _ => source.version(path, std::iter::once(&object).chain(&objects).map(Cow::as_ref)),
+    };
     Ok(Fetched { version, size, content: Content::File(bytes), hash, beside: files })
 }
 
@@ -135,10 +166,11 @@ fn stream(found: &Found, runtime: &Handle) -> Result<Fetched> {
 }
 
 fn work(
-    jobs: &Mutex<mpsc::Receiver<Job>>,
+    survey: &Survey,
+    jobs: &Mutex<Jobs>,
     objects: usize,
     sink: Sink,
-    large_object: Option<&Mutex<()>>,
+    turns: Option<&Turns>,
     progress: &Progress,
 ) -> Result<Read> {
     let (mut normalizer, mut read, runtime) = (Normalizer::new(sink), Read::default(), Handle::current());
@@ -147,37 +179,48 @@ fn work(
     let (mut taken, mut at_once, mut paths) = (Vec::new(), 1, Paths::default());
     loop {
         if taken.is_empty() {
-            jobs.blocking_lock().blocking_recv_many(&mut taken, at_once);
-            taken.reverse();
+            jobs.blocking_lock().take(at_once, &mut taken);
         }
-        let Some((found, fetched, _permit)) = taken.pop() else { break };
+        let Some((wanted, download)) = taken.pop() else { break };
+        let (found, past, (fetched, _permit)) =
+            (survey.found(&wanted), wanted.past(), download.map(|both| *both).unzip());
+        let Past { known, remains, taken: names } = past;
         // Threads would spend longer on the queue than on a small file.
         at_once = if found.object().size < 64 << 10 { 64 } else { 1 };
-        let _turn = large_object.filter(|_| found.object().size >= LARGE_BYTES).map(Mutex::blocking_lock);
+        let turn = |is_large: bool| turns.filter(|_| is_large).map(|turns| turns.lock.blocking_lock());
+        let early_turn =
+            turn(turns.is_some_and(|turns| found.object().size >= turns.plain_bytes || is_streamed(found)));
         let fetch =
-            || if is_streamed(&found) { stream(&found, &runtime) } else { runtime.block_on(fetch(&found, &mut paths)) };
+            || if is_streamed(found) { stream(found, &runtime) } else { runtime.block_on(fetch(found, &mut paths)) };
         let fetched = unless_vanished(fetched.unwrap_or_else(fetch))?;
         let (rules, path) = (&found.source.rules, &found.object().path);
         let Some(Fetched { version, size, content, hash, beside }) = fetched else {
             progress.detail(format_args!("{}/{path} is gone", rules.source));
-            read.unchanged.extend(found.remains.iter().cloned());
+            read.unchanged.extend(remains);
             progress.step();
             continue;
         };
-        let own = hash
-            .clone()
-            .unwrap_or_else(|| format!("{size}{}", if matches!(content, Content::Unread) { "" } else { &version }));
-        let own = own + &rules.fingerprint + &found.taken.join("\0");
+        let _turn = early_turn.or_else(|| turn(size >= LARGE_BYTES && content.is_packed()));
+        let mut own = String::with_capacity(128);
+        match &hash {
+            Some(hash) => own += hash,
+            None => own += &format!("{size}{}", if matches!(content, Content::Unread) { "" } else { &version }),
+        }
+        let own = own + &rules.fingerprint + &names.join("\0");
         let substance = digest(beside.iter().fold(own, |text, (_, bytes)| text + &digest(bytes)));
-        let stamp = |entry| Entry { version: version.clone(), substance: substance.clone(), ..entry };
-        if found.known.first().is_some_and(|entry| entry.substance == substance) {
-            read.unchanged.extend(found.known.iter().cloned().map(stamp));
+        let (entries, list) = if known.first().is_some_and(|entry| entry.substance == substance) {
+            (known, &mut read.unchanged)
         } else {
             progress.detail(format_args!("reading {}/{path}", rules.source));
-            let entries =
-                normalizer.read(rules, Input { path, size, content, hash, beside: &beside, taken: &found.taken })?;
-            read.entries.extend(entries.into_iter().map(stamp));
-        }
+            let input = Input { path, size, content, hash, beside: &beside, taken: &names };
+            (normalizer.read(rules, input)?, &mut read.entries)
+        };
+        let stamps = std::iter::repeat_n((version, substance), entries.len());
+        list.extend(entries.into_iter().zip(stamps).map(|(entry, (version, substance))| Entry {
+            version,
+            substance,
+            ..entry
+        }));
         progress.step();
     }
     normalizer.finish().map(|()| read)

@@ -1,10 +1,11 @@
 //! Lists the sources, and sorts their objects into those to keep and those to read.
 
 use std::borrow::Cow;
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use anyhow::Result;
+use foldhash::HashMap;
 use rayon::prelude::*;
 use xxhash_rust::xxh3::Xxh3;
 
@@ -25,14 +26,25 @@ pub struct Source {
 }
 
 /// An object that the patterns take.
-#[derive(Clone)]
 pub struct Found {
     pub source: Arc<Source>,
     /// Its place in the source's listing.
     at: usize,
     /// Those of the files beside it that give it context.
-    beside: Vec<usize>,
+    beside: Box<[usize]>,
     pub version: String,
+}
+
+/// An object to read.
+pub struct Wanted {
+    /// Its place in the survey.
+    at: usize,
+    /// Most objects have none.
+    past: Option<Box<Past>>,
+}
+
+#[derive(Default)]
+pub struct Past {
     /// What the last version read from it.
     pub known: Vec<Entry>,
     /// What `keep_missing` holds on to if it vanishes before it is read.
@@ -44,6 +56,12 @@ pub struct Found {
 pub struct Survey {
     sources: Vec<Arc<Source>>,
     found: Vec<Found>,
+}
+
+impl Wanted {
+    pub fn past(self) -> Past {
+        self.past.map(|past| *past).unwrap_or_default()
+    }
 }
 
 impl Found {
@@ -60,13 +78,12 @@ impl Source {
     /// An object's version, from the tags of it and the files beside it, and the names of those below it.
     /// Without a tag, it is new every time.
     pub fn version<'a>(&self, path: &str, objects: impl Iterator<Item = &'a Object>) -> String {
-        let untagged = || uuid::Uuid::new_v4().to_string().into();
-        let mut parts = vec![Cow::from(&self.rules.fingerprint)];
+        let mut text = String::with_capacity(128) + &self.rules.fingerprint;
         for object in objects {
-            parts.push(object.tag.as_deref().map_or_else(untagged, Cow::Borrowed));
+            text.push(' ');
+            text += &object.tag.as_deref().map_or_else(|| uuid::Uuid::new_v4().to_string().into(), Cow::Borrowed);
         }
-        parts.extend(self.listing.below(path).into_iter().map(Cow::Borrowed));
-        digest(parts.join(" "))
+        digest(self.listing.below(path).into_iter().fold(text, |text, name| text + " " + name))
     }
 
     /// Those of an object's entries that outlast it.
@@ -105,15 +122,18 @@ impl Survey {
             let Listing { objects, .. } = &source.listing;
             let admitted = objects.par_iter().enumerate().filter(|(_, object)| source.listing.admits(&object.path));
             found.par_extend(admitted.map(|(at, object)| {
-                let beside: Vec<_> =
+                let beside: Box<[_]> =
                     normalize::beside(&object.path).iter().filter_map(|path| source.listing.find(path)).collect();
                 let objects = std::iter::once(object).chain(beside.iter().map(|&at| &objects[at]));
                 let version = source.version(&object.path, objects);
-                let (known, remains, taken) = Default::default();
-                Found { source: source.clone(), at, beside, version, known, remains, taken }
+                Found { source: source.clone(), at, beside, version }
             }));
         }
         Ok(Self { sources, found })
+    }
+
+    pub fn found(&self, wanted: &Wanted) -> &Found {
+        &self.found[wanted.at]
     }
 
     pub fn objects(&self) -> usize {
@@ -153,8 +173,8 @@ impl Survey {
     }
 
     /// Splits into the entries that carry over and the objects to fetch. `touched` has newer versions of some entries.
-    pub fn sort(&self, before: &[Entry], touched: &BTreeMap<String, String>, full: bool) -> (Vec<Entry>, Vec<Found>) {
-        let mut known: HashMap<(&str, &str), Vec<Entry>> = HashMap::new();
+    pub fn sort(&self, before: &[Entry], touched: &BTreeMap<String, String>, full: bool) -> (Vec<Entry>, Vec<Wanted>) {
+        let mut known: HashMap<(&str, &str), Vec<Entry>> = HashMap::default();
         for entry in before {
             let version =
                 (!touched.is_empty()).then(|| touched.get(&touched_key(entry))).flatten().unwrap_or(&entry.version);
@@ -163,15 +183,21 @@ impl Survey {
                 .or_default()
                 .push(Entry { version: version.clone(), ..entry.clone() });
         }
-        let (mut kept, mut wanted) = (Vec::new(), Vec::with_capacity(self.found.len()));
-        for found in &self.found {
-            let mut entries = known.remove(&(&found.source.rules.source, &found.object().path)).unwrap_or_default();
+        let (mut kept, mut wanted) = (Vec::new(), Vec::new());
+        for (at, found) in self.found.iter().enumerate() {
+            let entries =
+                (!known.is_empty()).then(|| known.remove(&(&found.source.rules.source, &found.object().path)));
+            let Some(mut entries) = entries.flatten() else {
+                wanted.push(Wanted { at, past: None });
+                continue;
+            };
             entries.iter_mut().for_each(|entry| entry.expired = false);
             if !full && entries.first().is_some_and(|entry| entry.version == found.version) {
                 kept.extend(entries);
             } else {
                 let remains = found.source.remains(&entries);
-                wanted.push(Found { known: if full { Vec::new() } else { entries }, remains, ..found.clone() });
+                let past = Past { known: if full { Vec::new() } else { entries }, remains, taken: Vec::new() };
+                wanted.push(Wanted { at, past: Some(past.into()) });
             }
         }
         let mut expired = Vec::new();
@@ -179,25 +205,28 @@ impl Survey {
             let source = self.sources.iter().find(|source| source.rules.source == name);
             expired.extend(source.map(|source| source.remains(&entries)).unwrap_or_default());
         }
-        reserve_names(&mut wanted, &expired);
+        self.reserve_names(&mut wanted, &expired);
         kept.extend(expired);
         (kept, wanted)
     }
-}
 
-fn reserve_names(wanted: &mut [Found], expired: &[Entry]) {
-    let expired: BTreeSet<(String, String)> =
-        expired.iter().map(|entry| (entry.source.clone(), entry.artifact.clone())).collect();
-    for found in wanted {
-        let (source, path) = (&found.source, &found.object().path);
-        let mut taken: Vec<String> = source.listing.below(path).into_iter().map(str::to_owned).collect();
-        if source.keep_missing {
-            // `0` is the character after `/`.
-            let [start, end] = ['/', '0'].map(|last| (source.rules.source.clone(), format!("{path}{last}")));
-            taken.extend(expired.range(start..end).map(|(_, artifact)| artifact.clone()));
+    fn reserve_names(&self, wanted: &mut [Wanted], expired: &[Entry]) {
+        let expired: BTreeSet<(String, String)> =
+            expired.iter().map(|entry| (entry.source.clone(), entry.artifact.clone())).collect();
+        for wanted in wanted {
+            let found = self.found(wanted);
+            let (source, path) = (&found.source, &found.object().path);
+            let mut taken: Vec<String> = source.listing.below(path).into_iter().map(str::to_owned).collect();
+            if source.keep_missing {
+                // `0` is the character after `/`.
+                let [start, end] = ['/', '0'].map(|last| (source.rules.source.clone(), format!("{path}{last}")));
+                taken.extend(expired.range(start..end).map(|(_, artifact)| artifact.clone()));
+            }
+            if !taken.is_empty() {
+                taken.sort_unstable();
+                wanted.past.get_or_insert_default().taken = taken;
+            }
         }
-        taken.sort_unstable();
-        found.taken = taken;
     }
 }
 

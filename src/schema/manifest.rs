@@ -9,6 +9,7 @@ use arrow::compute::take;
 use arrow::datatypes::Int64Type;
 
 use super::account::Account;
+use crate::text::split_path;
 
 pub const NAME: &str = "manifest";
 
@@ -76,22 +77,22 @@ impl Entry {
 /// (`summary/`, `individual/`) does not count, since it parts the files of one run.
 pub fn folder(artifact: &str) -> &str {
     const KINDS: [&str; 8] = ["individual", "summary", "summaries", "raw", "agg", "json", "csv", "logs"];
-    let parent = |path: &str| path.rfind('/').map_or(0, |slash| slash + 1);
-    let folder = &artifact[..parent(artifact)];
-    let start = parent(folder.trim_end_matches('/'));
-    if KINDS.contains(&folder[start..].trim_end_matches('/')) { &folder[..start] } else { folder }
+    let folder = split_path(artifact).0;
+    let (above, name) = split_path(folder.trim_end_matches('/'));
+    if KINDS.contains(&name) { above } else { folder }
 }
 
 pub fn to_batch(entries: &[Entry]) -> Result<RecordBatch> {
     let text =
         |get: fn(&Entry) -> Option<&str>| Arc::new(entries.iter().map(get).collect::<StringViewArray>()) as ArrayRef;
+    let artifacts = text(|entry| Some(&entry.artifact));
+    let has_archives = entries.iter().any(|entry| entry.object != entry.artifact);
     let number = |get: fn(&Entry) -> i64| Arc::new(entries.iter().map(get).collect::<Int64Array>()) as ArrayRef;
     let expired = entries.iter().map(|entry| Some(entry.expired));
     Ok(RecordBatch::try_from_iter([
         ("source", text(|entry| Some(&entry.source))),
-        ("artifact", text(|entry| Some(&entry.artifact))),
-        ("object", text(|entry| Some(&entry.object))),
-        ("folder", text(|entry| Some(entry.folder()))),
+        ("artifact", artifacts.clone()),
+        ("object", if has_archives { text(|entry| Some(&entry.object)) } else { artifacts }),
         ("version", text(|entry| Some(&entry.version))),
         ("substance", text(|entry| Some(&entry.substance))),
         ("format", text(|entry| entry.format.as_deref())),
@@ -133,6 +134,18 @@ pub fn records(entries: &[Entry]) -> Result<RecordBatch> {
         ("artifact_key", Arc::new(Int64Array::from_iter_values(tables().map(Entry::key))) as ArrayRef),
         ("records", Arc::new(Int64Array::from_iter_values(tables().map(|entry| entry.records as i64)))),
     ])?)
+}
+
+/// The source and folder of each power log.
+pub fn metered_folders(entries: &[Entry]) -> BTreeSet<(&str, &str)> {
+    let logs = entries.iter().filter(|entry| entry.format.as_deref() == Some("power-log"));
+    logs.map(|entry| (entry.source.as_str(), entry.folder())).collect()
+}
+
+pub fn metered_folders_table(entries: &[Entry]) -> Result<RecordBatch> {
+    let (sources, folders): (Vec<_>, Vec<_>) = metered_folders(entries).into_iter().unzip();
+    let texts = |texts: Vec<&str>| Arc::new(StringViewArray::from(texts)) as ArrayRef;
+    Ok(RecordBatch::try_from_iter([("source", texts(sources)), ("folder", texts(folders))])?)
 }
 
 pub fn from_batch(batch: &RecordBatch) -> Result<Vec<Entry>> {
@@ -181,6 +194,6 @@ fn parsed<T: Default + serde::de::DeserializeOwned>(texts: Option<&StringViewArr
 
 /// Whether a path is what version control or a desktop leaves beside real files. It gets no entry.
 pub fn is_litter(path: &str) -> bool {
-    path.split('/')
-        .any(|name| name.starts_with("._") || [".git", "__MACOSX", ".DS_Store", ".ipynb_checkpoints"].contains(&name))
+    const NAMES: [&[u8]; 4] = [b".git", b"__MACOSX", b".DS_Store", b".ipynb_checkpoints"];
+    path.as_bytes().split(|byte| *byte == b'/').any(|name| name.starts_with(b"._") || NAMES.contains(&name))
 }

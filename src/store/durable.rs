@@ -14,6 +14,8 @@ use super::{Object, Store};
 /// Where files are written before they get their name, since a glob over `current/` must never meet a partial one.
 pub const STAGING: &str = "_staging";
 
+/// Only whole blocks, from memory that is aligned to them, can go straight to the disk.
+pub const BLOCK: usize = 4096;
 const LEAST_UNCACHED_BYTES: usize = 256 << 10;
 
 impl Store {
@@ -142,8 +144,6 @@ fn write_uncached(path: &FilePath, bytes: &[u8]) -> io::Result<()> {
 #[cfg(target_os = "linux")]
 fn write_directly(mut file: &File, bytes: &[u8]) -> io::Result<usize> {
     use rustix::fs::{OFlags, fcntl_setfl};
-    // It takes whole blocks, from memory that is aligned to them.
-    const BLOCK: usize = 4096;
     const PIECE: usize = 1024 * BLOCK;
     if fcntl_setfl(file, OFlags::DIRECT).is_err() {
         return Ok(0);

@@ -18,7 +18,7 @@ use futures::{Stream, TryStreamExt};
 use object_store::path::Path;
 use object_store::{Error, ObjectMeta, ObjectStore, ObjectStoreExt, PutMode};
 
-pub use durable::STAGING;
+pub use durable::{BLOCK, STAGING};
 pub use location::{Location, Options};
 
 use transport::{LONGEST_SILENCE, UNKNOWN_SIZE};

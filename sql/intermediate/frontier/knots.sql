@@ -8,7 +8,7 @@ with of_all_times as (
 
     union all by name
 
-    select * from month_end_knots qualify not (offline and bool_or(not offline) over (partition by month, model, workload))
+    select * from month_end_knots qualify not (offline and bool_or(not offline) over (partition by hash_key(month, model, workload)))
     {% endif %}
 )
 

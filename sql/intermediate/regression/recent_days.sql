@@ -4,7 +4,8 @@
 -- linear: a deployment's days are numbered, and each current one looks up twenty numbers.
 with numbered as (
     select deployment_id, date, cast(row_number() over (partition by deployment_id order by date) as bigint) as number
-    from (select distinct deployment_id, date from points where month in (select month from recent_months))
+    from (select distinct deployment_id, date from deployment_days where month in (select month from recent_months))
+    where deployment_id in (select deployment_id from current_points)
 ),
 
 wanted as (

@@ -16,7 +16,7 @@ use software::Software;
 use crate::catalog::Names;
 use crate::schema::Col;
 use crate::schema::account::{Account, Basis};
-use crate::text::{regex, without_extensions, words};
+use crate::text::{regex, split_path, without_extensions, words};
 
 /// What one folder's or file's name says.
 struct Reading {
@@ -41,11 +41,13 @@ pub struct NameReader<'a> {
     readings: HashMap<String, Option<Rc<Reading>>>,
     /// By the addresses of the readings that say anything.
     paths: HashMap<Vec<usize>, Rc<Named>>,
+    /// The last, and its readings.
+    folder: (String, Vec<Rc<Reading>>),
 }
 
 impl<'a> NameReader<'a> {
     pub fn new(names: &'a Names) -> Self {
-        Self { names, readings: HashMap::default(), paths: HashMap::default() }
+        Self { names, readings: HashMap::default(), paths: HashMap::default(), folder: Default::default() }
     }
 
     pub fn read(&mut self, path: &str) -> Rc<Named> {
@@ -53,9 +55,14 @@ impl<'a> NameReader<'a> {
             Some(known) => known.clone(),
             None => self.readings.entry(name.to_owned()).or_insert(Reading::of(name, self.names).map(Rc::new)).clone(),
         };
-        let readings: Vec<Rc<Reading>> = path.split('/').filter_map(&mut reading).collect();
-        let key = readings.iter().map(|reading| Rc::as_ptr(reading).addr()).collect();
-        self.paths.entry(key).or_insert_with(|| Rc::new(combine(&readings, self.names))).clone()
+        let (folder, name) = split_path(path);
+        if self.folder.0 != folder {
+            self.folder = (folder.to_owned(), folder.split_terminator('/').filter_map(&mut reading).collect());
+        }
+        let own = reading(name);
+        let readings = self.folder.1.iter().chain(&own);
+        let key = readings.clone().map(|reading| Rc::as_ptr(reading).addr()).collect();
+        self.paths.entry(key).or_insert_with(|| combine(&Vec::from_iter(readings.cloned()), self.names).into()).clone()
     }
 }
 

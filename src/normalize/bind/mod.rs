@@ -6,7 +6,7 @@ pub mod requests;
 mod vocabulary;
 
 pub use mappings::{Mapping, Mappings};
-pub use plan::{Dialect, EXTRA, Field, HOME_MADE, LABEL, Plain, Plan, SKIP, Scope, Scopes, Slot, Unknown};
+pub use plan::{Dialect, EXTRA, Field, HOME_MADE, LABEL, Plain, Plan, SKIP, Scope, Scopes, Slot, Unknown, is_latency};
 pub use vocabulary::VOCABULARY;
 
 use crate::schema::{Col, Latency};

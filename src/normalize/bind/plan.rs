@@ -118,13 +118,16 @@ impl Scope {
 
     /// Rows have few headers, so each is worked out once.
     pub fn plan(&self, object: Value) -> Rc<Plan> {
-        let shapes = || object.children().map(|value| 2 * value.key_id().0 + u32::from(value.is_object()));
+        let shapes = object.children().map(|value| 2 * value.key_id().0 + u32::from(value.is_object()));
         let (last_shapes, last_plan) = &mut *self.last.borrow_mut();
-        if let Some(plan) = last_plan.as_ref().filter(|_| shapes().eq(last_shapes.iter().copied())) {
+        let is_flat_like = |(value, shape): (Value, &Shape)| !value.is_container() && 2 * value.key_id().0 == *shape;
+        let is_as_last = object.descendants().len() == last_shapes.len()
+            && object.descendants().zip(&*last_shapes).all(is_flat_like);
+        if let Some(plan) = last_plan.as_ref().filter(|_| is_as_last) {
             return plan.clone();
         }
         last_shapes.clear();
-        last_shapes.extend(shapes());
+        last_shapes.extend(shapes);
         last_plan.insert(self.plan_of(object, last_shapes)).clone()
     }
 
@@ -211,7 +214,7 @@ impl Scope {
         });
         let is_guessed = self.dialect.unknown == Unknown::Label && own.or(whole).is_none();
         let guess = match listed {
-            _ if !is_guessed || VOCABULARY.is_bookkeeping(&path) => None,
+            _ if !is_guessed || VOCABULARY.is_bookkeeping(&path) || is_latency(&folded) => None,
             // Ratios, limits and targets are mostly chosen.
             Meaning::Other if VOCABULARY.is_unmeasured(&path) => Some(Meaning::Label),
             Meaning::Label | Meaning::Extra | Meaning::Other => Some(listed),
@@ -232,4 +235,9 @@ impl Scope {
         };
         self.fields.borrow_mut().entry(value.key_id()).or_insert(Rc::new(field)).clone()
     }
+}
+
+/// Whether a name in lower case is that of some statistic of a latency, as vLLM and SGLang write them.
+pub fn is_latency(name: &str) -> bool {
+    name.ends_with("_ms") && ["ttft", "tpot", "itl", "e2e"].iter().any(|latency| name.contains(latency))
 }

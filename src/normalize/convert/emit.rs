@@ -166,7 +166,7 @@ impl Reader<'_> {
     fn keys(&mut self, record: &Record) -> Keys {
         let mut run = base::key_within(self.key, &[record.location()]);
         // A key that is written twice gives two runs one location.
-        if !self.run_keys.insert(run) {
+        if !self.memo.run_keys.insert(run) {
             run = base::key_within(run, &[&self.records.to_string()]);
         }
         self.records += 1;

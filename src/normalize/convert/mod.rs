@@ -16,6 +16,7 @@ use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::ops::Range;
 use std::rc::Rc;
+use std::sync::Arc;
 
 use bytes::Bytes;
 use foldhash::HashMap;
@@ -25,7 +26,7 @@ pub use repeats::Repeats;
 pub use requests::{Request, Requests, Run, Span};
 pub use rows::{Chunk, Rows, Sink};
 
-use outside::Outside;
+use outside::{Outside, Said};
 use record::JsonWriter;
 
 use super::bind::{Dialect, Meaning, Scope, Scopes};
@@ -36,6 +37,7 @@ use super::rules::Rules;
 use super::shape::{Frame, is_warm_up};
 use super::syntax::{Content, Document, Fault, Value};
 use super::values::{self, Cells, Problem};
+use crate::schema::account::Account;
 use crate::schema::{Col, Latency, Type, base};
 
 /// How the fates start whose values `inspect` must not show in full.
@@ -46,6 +48,8 @@ pub const EMPTY: &str = "empty";
 pub const SHOWN_APART: &str = "table";
 /// A longer cell is no name of a field.
 const LONGEST_NAME: usize = 80;
+/// Room for the keys of so many runs is kept from one artifact to the next.
+const KEYS_KEPT: usize = 4096;
 
 /// What each text that was given for one column came to.
 type Spellings = HashMap<Box<str>, Result<Rc<Cells>, Problem>>;
@@ -61,7 +65,12 @@ pub struct Memo {
     texts: HashMap<Box<str>, Option<Json>>,
     meanings: RefCell<HashMap<Box<str>, Meaning>>,
     months: HashMap<i32, Rc<str>>,
+    /// How many texts `names` holds.
+    spellings: usize,
     segments: Segments,
+    said: Said,
+    /// Of the artifact that is being read.
+    run_keys: foldhash::HashSet<i64>,
     repeats: Repeats,
     labels: JsonWriter,
     extra: JsonWriter,
@@ -70,8 +79,7 @@ pub struct Memo {
 impl Memo {
     pub fn is_bloated(&self) -> bool {
         self.table.as_ref().is_some_and(|(document, _)| document.is_bloated())
-            || self.texts.len() + self.meanings.borrow().len() + self.names.iter().map(HashMap::len).sum::<usize>()
-                > 100_000
+            || self.texts.len() + self.meanings.borrow().len() + self.spellings > 100_000
     }
 }
 
@@ -89,7 +97,6 @@ pub struct Reader<'a> {
     first_variant: Option<values::Cell>,
     /// Set while the run that is emitted is wanted.
     last_run: Option<Option<Record>>,
-    run_keys: foldhash::HashSet<i64>,
     pub format: Option<&'static str>,
     pub findings: Findings,
     /// Of rows that were left out of its tables.
@@ -113,6 +120,8 @@ impl<'a> Reader<'a> {
     ) -> Self {
         let mut findings = Findings::default();
         let outside = Outside::new(rules, artifact, &mut memo.segments, &mut findings);
+        memo.run_keys.clear();
+        memo.run_keys.shrink_to(KEYS_KEPT);
         Self {
             key: base::key(&[&rules.source, artifact]),
             is_named_as_warm_up: artifact.split(['/', '.']).any(is_warm_up),
@@ -125,7 +134,6 @@ impl<'a> Reader<'a> {
             findings,
             first_variant: None,
             last_run: None,
-            run_keys: Default::default(),
             format: None,
             faults: Vec::new(),
             records: 0,
@@ -175,6 +183,11 @@ impl<'a> Reader<'a> {
         let (document, _) = self.memo.table.get_or_insert_default();
         frame.write(rows, document);
         ask(document.root())
+    }
+
+    /// What `set` and the path say about the artifact.
+    pub fn accounts(&mut self) -> Arc<Vec<Account>> {
+        self.outside.accounts(&mut self.memo.said)
     }
 
     pub fn sink(&self) -> Sink {
@@ -328,7 +341,10 @@ impl<'a> Reader<'a> {
         let known = &mut self.memo.names[col as usize];
         let cells = match known.get(text) {
             Some(cells) => cells,
-            None => known.entry(text.into()).or_insert(values::cells(col, text, style).map(Rc::new)),
+            None => {
+                self.memo.spellings += 1;
+                known.entry(text.into()).or_insert(values::cells(col, text, style).map(Rc::new))
+            }
         };
         cells.as_ref().map(|cells| record.set_cells(cells)).map_err(|problem| *problem)
     }

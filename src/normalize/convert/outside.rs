@@ -1,5 +1,7 @@
 //! What `set` and an artifact's path state about its records.
 
+use std::sync::Arc;
+
 use chrono::{DateTime, TimeDelta};
 
 use super::{Json, Record};
@@ -21,6 +23,9 @@ pub struct Outside {
 
 /// A record's own cells, where they were covered.
 pub type Covered = Vec<(Col, Option<Cell>)>;
+
+/// Some statements, and the accounts that they make.
+pub type Said = (Vec<(Basis, Col, Cell)>, Arc<Vec<Account>>);
 
 impl Outside {
     pub fn new(rules: &Rules, artifact: &str, segments: &mut Segments, findings: &mut Findings) -> Self {
@@ -97,13 +102,18 @@ impl Outside {
         covered
     }
 
-    pub fn accounts(&self) -> Vec<Account> {
+    /// Most artifacts have those of the `last`.
+    pub fn accounts(&self, last: &mut Said) -> Arc<Vec<Account>> {
         let hints = self.path.hints.iter().zip(&self.taken);
         let hints = hints.filter(|((_, col, _), taken)| {
             col.is_described() || **taken && *col != Col::Round && !self.is_stated(*col)
         });
+        let said = self.stated.iter().rev().chain(hints.map(|(hint, _)| hint));
+        if said.clone().eq(&last.0) {
+            return last.1.clone();
+        }
         let mut accounts: Vec<Account> = Vec::new();
-        for (basis, col, cell) in self.stated.iter().rev().chain(hints.map(|(hint, _)| hint)) {
+        for (basis, col, cell) in said.clone() {
             let is_replaced = !col.is_described() && accounts.iter().any(|account| account.get(*col).is_some());
             if accounts.last().is_none_or(|last| last.basis != *basis) {
                 accounts.push(Account::new(*basis));
@@ -120,6 +130,7 @@ impl Outside {
                 .into_iter()
                 .for_each(|account| account.state(*col, &value, ""));
         }
-        accounts
+        *last = (said.cloned().collect(), accounts.into());
+        last.1.clone()
     }
 }

@@ -24,6 +24,10 @@ pub struct Repeats {
     list: u64,
     /// Equal for lists whose dated rows come to the same runs, such as the files of two nights.
     surroundings: Option<u64>,
+    /// Whether the path or the user has a say in the list's loads, and in its dates.
+    is_spoken_of: (bool, bool),
+    /// The last, as written and in days.
+    day: (String, Option<f64>),
     setup: Vec<u8>,
     numbers: Vec<(Col, f64)>,
     /// Those without a column, each with its place in the row.
@@ -50,6 +54,7 @@ impl Reader<'_> {
         let mut repeats = std::mem::take(&mut self.memo.repeats);
         let words = self.outside.mere_words().filter(|_| top.is_blank() && !self.is_named_as_warm_up);
         repeats.surroundings = words.map(|words| xxh3_64(format!("{words} {:?}", list.style()).as_bytes()));
+        repeats.is_spoken_of = (self.outside.speaks_of(Col::Concurrency), self.outside.is_stated(Col::Date));
         (repeats.list, repeats.is_in_vain) = (repeats.list + 1, false);
         read(self, &mut repeats);
         self.memo.repeats = repeats;
@@ -107,12 +112,10 @@ impl Repeats {
         self.numbers.clear();
         self.extra.clear();
         let (style, mut surroundings) = (reader.rules.style(row.style()), None);
-        for (at, (value, slot)) in row.children().zip(plan).enumerate() {
+        for (at, (value, slot)) in row.descendants().zip(plan).enumerate() {
             let content = value.content();
             match slot.plain {
-                Some(Plain::Column(Target { col, scale, .. }))
-                    if col != Col::Concurrency || !reader.outside.speaks_of(col) =>
-                {
+                Some(Plain::Column(Target { col, scale, .. })) if col != Col::Concurrency || !self.is_spoken_of.0 => {
                     let number = match content {
                         Content::Number(number) => values::checked(col, number, scale),
                         Content::Text(text) => values::measure(col, text, scale, style),
@@ -124,8 +127,8 @@ impl Repeats {
                     }
                 }
                 Some(Plain::Date)
-                    if !reader.outside.is_stated(Col::Date)
-                        && let Some(day) = values::bare_day(content.text()) =>
+                    if !self.is_spoken_of.1
+                        && let Some(day) = self.day(content.text()) =>
                 {
                     self.numbers.push((Col::Date, day));
                     surroundings = self.surroundings;
@@ -156,6 +159,13 @@ impl Repeats {
         }
         self.setup.extend_from_slice(&surroundings.unwrap_or(self.list).to_ne_bytes());
         true
+    }
+
+    fn day(&mut self, text: &str) -> Option<f64> {
+        if self.day.0 != text {
+            self.day = (text.to_owned(), values::bare_day(text));
+        }
+        self.day.1
     }
 
     /// `None` unless each of the row's numbers went where it was expected.

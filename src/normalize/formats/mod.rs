@@ -31,6 +31,7 @@ mod vllm_offline;
 use super::bind::Dialect;
 use super::convert::{Reader, Record};
 use super::syntax::{Place, Value};
+use crate::text::split_path;
 
 /// The first that recognises a value reads it.
 static FORMATS: &[Format] = &[
@@ -105,9 +106,4 @@ pub fn located(list: Value<'_>) -> impl Iterator<Item = (Place, Value<'_>)> {
         Some(place) if previous.replace(place) != Some(place) => (place, item),
         _ => (Place::Record(index as u32 + 1), item),
     })
-}
-
-/// A path's folder with its trailing slash, and its file name.
-fn split_path(path: &str) -> (&str, &str) {
-    path.split_at(path.rfind('/').map_or(0, |slash| slash + 1))
 }

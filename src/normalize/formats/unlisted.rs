@@ -7,7 +7,7 @@
 use std::cell::LazyCell;
 use std::ops::Range;
 
-use crate::normalize::bind::{Dialect, EXTRA, Meaning, Unknown};
+use crate::normalize::bind::{Dialect, EXTRA, Meaning, Unknown, is_latency};
 use crate::normalize::convert::{Reader, Record};
 use crate::normalize::syntax::{Place, Value};
 
@@ -32,7 +32,7 @@ pub(super) fn absorb(reader: &mut Reader, record: &mut Record, result: Value, di
     let (mut measured, mut chosen) = (Vec::new(), Vec::new());
     for (value, slot) in result.children().zip(plan.iter()) {
         let field = &slot.field;
-        let Some(guess) = field.guess.filter(|_| !value.is_missing() && !is_latency(&field.name)) else { continue };
+        let Some(guess) = field.guess.filter(|_| !value.is_missing()) else { continue };
         if guess == Meaning::Extra {
             // `power_limit=400` has the words of a result.
             let can_be_a_label = !value.is_container() && (!field.is_prose || value.number().is_some());
@@ -51,10 +51,6 @@ pub(super) fn absorb(reader: &mut Reader, record: &mut Record, result: Value, di
         let others: Vec<u32> = result.children().map(Value::id).filter(|id| !measured.contains(id)).collect();
         reader.absorb_except(record, result, &MEASURED, |_, value| others.contains(&value.id()));
     }
-}
-
-fn is_latency(name: &str) -> bool {
-    name.ends_with("_ms") && ["ttft", "tpot", "itl", "e2e"].iter().any(|latency| name.contains(latency))
 }
 
 impl Layout {

@@ -42,9 +42,7 @@ impl<'a> Parser<'a> {
 
     #[inline(always)]
     fn nested(&mut self, key: Key, depth: usize, document: &mut Document) -> Result<(), Error> {
-        if starts_plainly(&self.text[self.at..])
-            && let Ok((number, length)) = fast_float2::parse_partial(&self.text[self.at..])
-        {
+        if let Some((number, length)) = plain_number(&self.text[self.at..]) {
             self.at += length;
             document.push_value(key, Content::Number(number));
             return Ok(());
@@ -123,11 +121,14 @@ impl<'a> Parser<'a> {
 
 /// `fast_float2` is quicker than `jiter`, but also takes `01`, `.5` and `1.`, which JSON forbids.
 #[inline(always)]
-fn starts_plainly(number: &[u8]) -> bool {
-    match number.split_at(number.iter().take_while(|byte| byte.is_ascii_digit()).count()) {
-        ([] | [b'0', _, ..], _) => false,
-        (_, [b'.', fraction @ ..]) => fraction.first().is_some_and(u8::is_ascii_digit),
-        _ => true,
+fn plain_number(text: &[u8]) -> Option<(f64, usize)> {
+    match text.split_at(text.iter().take_while(|byte| byte.is_ascii_digit()).count()) {
+        ([] | [b'0', _, ..], _) => None,
+        (_, [b'.', fraction @ ..]) if !fraction.first().is_some_and(u8::is_ascii_digit) => None,
+        (digits, [b',', ..]) if digits.len() < 16 => {
+            Some((digits.iter().fold(0, |whole, digit| 10 * whole + i64::from(digit - b'0')) as f64, digits.len()))
+        }
+        _ => fast_float2::parse_partial(text).ok(),
     }
 }
 

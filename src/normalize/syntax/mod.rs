@@ -18,6 +18,8 @@ pub mod trtllm_console;
 mod xlsx;
 pub mod yaml;
 
+use std::borrow::Cow;
+
 pub use cell::{Content, Place};
 pub use fault::Fault;
 pub use grid::{Grid, Origin, Row};
@@ -73,9 +75,10 @@ pub fn parse(name: &str, bytes: &[u8], judge: Judge, document: &mut Document) ->
     }
 
     let decoded = decoded.trim_start_matches('\u{feff}');
-    let opening: String = text.chars().filter(|c| !c.is_whitespace()).take(2).collect();
-    let looks_like_json =
-        ["{\"", "[{"].contains(&&*opening) && !is(&YAML) && (!is(&NEVER_RESULTS) || extension == "md");
+    let mut opening = text.chars().filter(|c| !c.is_whitespace());
+    let looks_like_json = matches!(opening.next().zip(opening.next()), Some(('{', '"') | ('[', '{')))
+        && !is(&YAML)
+        && (!is(&NEVER_RESULTS) || extension == "md");
     let mut failure = None;
     if looks_like_json || is(&JSON) {
         match json::parse(decoded, is(&["jsonl", "ndjson"]), document) {
@@ -181,11 +184,14 @@ pub fn stem(name: &str) -> &str {
 }
 
 /// In lower case, and without those of compression.
-pub fn extension(name: &str) -> String {
-    let file = &name[memchr::memrchr(b'/', name.as_bytes()).map_or(0, |slash| slash + 1)..];
-    let is_compression = |own: &&str| ["gz", "gzip", "zst", "zstd"].iter().any(|known| known.eq_ignore_ascii_case(own));
-    let extensions = file.split_once('.').unwrap_or_default().1;
-    extensions.rsplit('.').find(|extension| !is_compression(extension)).unwrap_or_default().to_lowercase()
+pub fn extension(name: &str) -> Cow<'_, str> {
+    let is_compression = |own: &str| ["gz", "gzip", "zst", "zstd"].iter().any(|known| known.eq_ignore_ascii_case(own));
+    match name.bytes().rposition(|byte| byte == b'.' || byte == b'/').map(|at| (&name[..at], name[at..].split_at(1))) {
+        Some((rest, (".", own))) if is_compression(own) => extension(rest),
+        Some((_, (".", own))) if own.bytes().all(|byte| byte.is_ascii_lowercase()) => own.into(),
+        Some((_, (".", own))) => own.to_lowercase().into(),
+        _ => "".into(),
+    }
 }
 
 fn looks_like_yaml(text: &str) -> bool {

@@ -220,6 +220,11 @@ impl<'a> Value<'a> {
         })
     }
 
+    /// Its children, and after each all that lies inside it. Of a flat object, that is quicker than `children`.
+    pub fn descendants(self) -> impl ExactSizeIterator<Item = Value<'a>> {
+        (self.at + 1..self.end()).map(move |at| Value { document: self.document, at, parent: self.at })
+    }
+
     /// The fields of an object. Anything else has none.
     pub fn fields(self) -> impl Iterator<Item = Value<'a>> + Clone {
         if self.is_object() { self } else { self.absent() }.children()
@@ -234,7 +239,11 @@ impl<'a> Value<'a> {
 
     /// Follows names, and `0` for a first item, through `a/b/0/c`.
     pub fn at(self, path: &str) -> Value<'a> {
-        path.split('/').fold(self, |value, step| if step == "0" { value.first() } else { value.get(step) })
+        let step = |name: &str| if name == "0" { self.first() } else { self.get(name) };
+        match path.bytes().position(|byte| byte == b'/') {
+            Some(slash) => step(&path[..slash]).at(&path[slash + 1..]),
+            None => step(path),
+        }
     }
 
     /// The first of `paths` that holds a value.
@@ -283,8 +292,9 @@ impl<'a> Value<'a> {
         matches!(self.content(), Content::Number(number) if number.is_finite())
     }
 
+    #[inline]
     pub fn is_container(self) -> bool {
-        self.is_object() || self.is_array()
+        matches!(self.node().item, Item::Array(_) | Item::Object(_))
     }
 
     #[inline(always)]
@@ -308,6 +318,7 @@ impl<'a> Value<'a> {
         self.document.style
     }
 
+    #[inline]
     pub fn key_id(self) -> Key {
         self.node().key
     }

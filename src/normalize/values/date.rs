@@ -65,7 +65,7 @@ impl Moment {
     }
 
     pub fn days(self) -> f64 {
-        (self.day - DateTime::UNIX_EPOCH.date_naive()).num_days() as f64
+        self.day.to_epoch_days().into()
     }
 
     /// The day as written, or that on which epoch time falls in `zone`.
@@ -100,10 +100,10 @@ pub fn moment(text: &str, order: Option<DateOrder>) -> Result<Moment, Problem> {
     if let Some(found) = iso(text) {
         return Ok(found);
     }
-    let (day, rest) = match (compact(text), text.parse::<f64>()) {
-        (Some(found), _) => found,
-        (None, Ok(number)) => return from_number(number).ok_or(NO_DATE),
-        (None, Err(_)) => numeric(text, order)?.or_else(|| spelled(text)).ok_or(NO_DATE)?,
+    let (day, rest) = match compact(text) {
+        Some(found) => found,
+        None if let Ok(number) = text.parse() => return from_number(number).ok_or(NO_DATE),
+        None => numeric(text, order)?.or_else(|| spelled(text)).ok_or(NO_DATE)?,
     };
     if rest.starts_with(|c: char| c.is_ascii_digit()) && rest.len() != 6 {
         return Err(NO_DATE);
@@ -220,8 +220,13 @@ fn spelled(text: &str) -> Option<(NaiveDate, &str)> {
 }
 
 fn with_time(day: NaiveDate, text: &str) -> Option<Moment> {
-    let formats = if text.len() == 6 { &TIME_FORMATS[4..] } else { &TIME_FORMATS[..] };
-    let (time, zone) = formats.iter().find_map(|format| NaiveTime::parse_and_remainder(text, format).ok())?;
+    let spelt = || TIME_FORMATS.iter().find_map(|format| NaiveTime::parse_and_remainder(text, format).ok());
+    let (time, zone) = match text.parse::<u32>() {
+        Ok(digits) if text.len() == 6 => {
+            (NaiveTime::from_hms_opt(digits / 10_000, digits / 100 % 100, digits % 100)?, "")
+        }
+        _ => spelt()?,
+    };
     let seconds = day.and_time(time).and_utc().timestamp_micros() as f64 / 1e6 - offset(zone)?;
     Some(Moment { day, instant: Some(seconds), clock: Clock::of(zone) })
 }

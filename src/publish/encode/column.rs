@@ -34,11 +34,12 @@ pub struct Columns {
 }
 
 impl Columns {
+    /// The file starts after `lead` bytes.
     pub fn encode(
         &mut self,
         descriptor: ColumnDescPtr,
         arrays: &[&ArrayRef],
-        file: &mut Vec<u8>,
+        (file, lead): (&mut Vec<u8>, usize),
     ) -> Result<ColumnChunkMetaData> {
         let kind = descriptor.physical_type();
         let (rows, nulls) = self.start_page(arrays);
@@ -67,7 +68,7 @@ impl Columns {
             None => (Compression::UNCOMPRESSED, page.clone()),
         };
 
-        let (start, mut uncompressed) = (file.len() as i64, 0);
+        let (start, mut uncompressed) = ((file.len() - lead) as i64, 0);
         let mut output = TrackedWrite::new(file);
         let mut write = |page: Page, size: usize| {
             let written = SerializedPageWriter::new(&mut output).write_page(CompressedPage::new(page, size))?;
@@ -75,6 +76,7 @@ impl Columns {
             anyhow::Ok(start + written.offset as i64)
         };
         let dictionary_offset = dictionary.as_ref().map(|dictionary| {
+            self.zstd.set_compression_level(if dictionary.is_large() { QUICK_LEVEL } else { LEVEL })?;
             let (buf, num_values) = (self.zstd.compress(&dictionary.page)?.into(), dictionary.entries().len() as u32);
             let page = Page::DictionaryPage { buf, num_values, encoding: Encoding::PLAIN, is_sorted: false };
             write(page, dictionary.page.len())
@@ -99,7 +101,7 @@ impl Columns {
             .set_total_uncompressed_size(uncompressed as i64)
             .set_dictionary_page_offset(dictionary_offset)
             .set_data_page_offset(data_offset)
-            .set_statistics(statistics(kind, &dictionary.unwrap_or_default(), nulls))
+            .set_statistics(statistics(kind, &dictionary.filter(|own| !own.is_large()).unwrap_or_default(), nulls))
             .build()?;
         output.into_inner()?;
         Ok(metadata)

@@ -23,12 +23,16 @@ use parquet::schema::types::SchemaDescPtr;
 use column::Columns;
 
 use crate::schema::{self, DESCRIPTION};
+use crate::store::BLOCK;
 
+const MAGIC: &[u8] = b"PAR1";
 /// A row group ends at its number of rows, or once it has this much text for each. Each of its columns is one page.
 const TEXT_BYTES_PER_ROW: usize = 1024;
 
 pub struct Encoder {
     file: Vec<u8>,
+    /// The unused bytes before the file, with which it starts on a block and can go to the disk without a copy.
+    lead: usize,
     layout: SchemaDescPtr,
     arrow_schema: KeyValue,
     ended: Vec<RowGroupMetaData>,
@@ -48,7 +52,8 @@ impl Encoder {
         };
         let public = Schema::new(schema::with_plain_strings(schema).fields().iter().map(described).collect::<Vec<_>>());
         Ok(Self {
-            file: b"PAR1".to_vec(),
+            file: MAGIC.to_vec(),
+            lead: 0,
             layout: Arc::new(ArrowSchemaConverter::new().convert(&public)?),
             arrow_schema: KeyValue::new(ARROW_SCHEMA_META_KEY.to_owned(), encode_arrow_schema(&public)),
             ended: Vec::new(),
@@ -79,7 +84,7 @@ impl Encoder {
 
     /// The size of the row groups that have ended.
     pub fn size(&self) -> usize {
-        self.file.len()
+        self.file.len() - self.lead
     }
 
     /// The number of rows, and the file.
@@ -89,7 +94,7 @@ impl Encoder {
         let (creator, notes) = (Some(DEFAULT_CREATED_BY.to_owned()), Some(vec![self.arrow_schema]));
         let footer = ParquetMetaData::new(FileMetaData::new(1, rows, creator, notes, self.layout, None), self.ended);
         ParquetMetaDataWriter::new(&mut self.file, &footer).finish()?;
-        Ok((rows as u64, self.file.into()))
+        Ok((rows as u64, Bytes::from(self.file).slice(self.lead..)))
     }
 
     fn end_group(&mut self) -> Result<()> {
@@ -99,11 +104,15 @@ impl Encoder {
             return Ok(());
         }
         // A generous guess. Growing would copy the file, and what is never written costs no memory.
-        self.file.reserve(4 * rows * self.layout.num_columns());
-        let (start, mut columns) = (self.file.len() as i64, Columns::default());
+        self.file.reserve(4 * rows * self.layout.num_columns() + BLOCK);
+        if self.ended.is_empty() {
+            self.lead = self.file.as_ptr().addr().wrapping_neg() % BLOCK;
+            self.file.splice(..0, std::iter::repeat_n(0, self.lead));
+        }
+        let (start, mut columns) = ((self.file.len() - self.lead) as i64, Columns::default());
         let chunks = self.layout.columns().iter().enumerate().map(|(at, descriptor)| {
             let arrays: Vec<_> = batches.iter().map(|batch| batch.column(at)).collect();
-            columns.encode(descriptor.clone(), &arrays, &mut self.file)
+            columns.encode(descriptor.clone(), &arrays, (&mut self.file, self.lead))
         });
         let chunks = chunks.collect::<Result<Vec<_>>>()?;
         let group = RowGroupMetaData::builder(self.layout.clone())

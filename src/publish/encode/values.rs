@@ -13,6 +13,8 @@ const MOST_NUMBERS: usize = 1024;
 const MOST_TEXTS: usize = 4096;
 /// Longer than an id.
 const LONG_TEXT: usize = 32;
+/// Only documents, such as those of `extra`, make a dictionary of this size.
+const LARGE_BYTES: usize = 512 << 10;
 
 pub struct Values<'a> {
     /// Gets the values once there are too many for a dictionary.
@@ -34,6 +36,10 @@ pub struct Dictionary {
 }
 
 impl Dictionary {
+    pub fn is_large(&self) -> bool {
+        self.page.len() > LARGE_BYTES
+    }
+
     pub fn entries(&self) -> impl ExactSizeIterator<Item = &[u8]> + Clone {
         self.places.iter().map(|place| &self.page[place.clone()])
     }
@@ -82,6 +88,10 @@ impl<'a> Values<'a> {
         }
         let key = places.len() as u16;
         index.insert_unique(spread(short), (short, key), |&(own, _)| spread(own));
+        if page.len() > LARGE_BYTES && page.capacity() - page.len() < 4 + value.len() {
+            // Doubling would copy it again and again.
+            page.reserve(page.len() * (keys.capacity() - keys.len()) / keys.len());
+        }
         append(value, self.is_text, page);
         places.push(page.len() - value.len()..page.len());
         keys.resize(keys.len() + times, key);
@@ -95,6 +105,8 @@ impl<'a> Values<'a> {
     #[cold]
     fn spell_out(&mut self) {
         let Some(Dictionary { page, keys, places, .. }) = self.dictionary.take() else { return };
+        // Growing would copy it.
+        self.page.reserve(page.len() / places.len() * keys.capacity());
         keys.into_iter().for_each(|key| append(&page[places[key as usize].clone()], self.is_text, self.page));
     }
 }

@@ -70,6 +70,7 @@ impl Build {
         let held = vec![
             ("hardware", workspace.rows("hardware").await?),
             ("raw_artifacts", manifest::records(&changes.entries)?.into()),
+            ("metered_folders", manifest::metered_folders_table(&changes.entries)?.into()),
         ];
         let mut shared = Shared { build: self, evidence, base, duplicates, held };
         for base in [Base::Claims, Base::Evaluations] {
@@ -107,6 +108,7 @@ impl Build {
         }
         let traced = history.finish().await?;
         merge(traced.clone(), &mut inputs);
+        shared.build.writer.catch_up().await;
         let of_workloads = shared.beside(workloads::derive(Scope::Workload, shared.clone(), inputs.clone())).await;
         let steps = of_neighbours.await?;
         inputs.extend(steps.clone());
@@ -118,7 +120,7 @@ impl Build {
 }
 
 impl Shared {
-    /// Starts a scope that the next does not read, since most leave a core idle. Under a memory limit they take turns.
+    /// Starts a scope that the next does not read, since most leave a core idle. With memory for only one, they take turns.
     async fn beside<F>(&self, scope: F) -> impl Future<Output = Result<Tables>> + use<F>
     where
         F: Future<Output = Result<Tables>> + Send + 'static,
@@ -126,7 +128,7 @@ impl Shared {
         let mut task = JoinSet::new();
         task.spawn(scope);
         crate::engine::share_work();
-        let done = if self.build.budget.is_limited() { task.join_next().await } else { None };
+        let done = if self.build.budget.threads() == 1 { task.join_next().await } else { None };
         async move { task.join_next().await.or(done).context("a task is gone")?? }
     }
 

@@ -8,8 +8,8 @@ use tokio::task::JoinSet;
 use super::output::{Output, merge};
 use super::pieces::{self, Piece};
 use super::{Shared, of_months, pack};
-use crate::derive::Scope;
-use crate::engine;
+use crate::derive::{Scope, Workspace};
+use crate::engine::{self, Rows};
 use crate::evidence::Described;
 use crate::lake::Tables;
 use crate::refresh::requests;
@@ -18,6 +18,8 @@ use crate::text::counted;
 
 /// A batch is not made smaller than this to keep another core busy.
 const FEWEST_RUNS: u64 = 12_000;
+/// A plan serves tables of thousands of rows, if it was made for one.
+const REHEARSED_RUNS: u64 = 2_000;
 
 /// The months of each of `units` must be derived together.
 pub async fn derive(shared: &Arc<Shared>, units: Vec<Vec<String>>, derived: &mut Tables) -> Result<()> {
@@ -26,7 +28,9 @@ pub async fn derive(shared: &Arc<Shared>, units: Vec<Vec<String>>, derived: &mut
     let (months, most) = (units.concat(), budget.rows());
     // While one batch waits for the disk, another can use its core, if there is memory and work for both.
     let all = rows(&months);
-    let slots = budget.threads() + usize::from(!budget.is_limited() && all > most * budget.threads() as u64);
+    let is_long = all > most * budget.threads() as u64;
+    let largest = pack(units.clone(), rows, most).iter().map(|months| rows(months).min(most)).max().unwrap_or(0);
+    let slots = budget.threads() + usize::from(is_long && budget.has_room_for_spare(largest));
     // The smallest batches of which no slot gets a second.
     let packed = |runs_in_each: u64| pack(units.clone(), rows, runs_in_each);
     let share = (all / slots as u64).max(FEWEST_RUNS);
@@ -40,6 +44,11 @@ pub async fn derive(shared: &Arc<Shared>, units: Vec<Vec<String>>, derived: &mut
     let at_once = slots.min(count as usize).max(1);
     let progress = &shared.build.engine.progress;
     progress.stage(format_args!("deriving {}", counted(months.len() as u64, "month")), batches.len());
+    let mut rehearsal = JoinSet::new();
+    if count == 1 && all >= FEWEST_RUNS && engine::cores() > 1 && !budget.is_limited() {
+        rehearsal.spawn(rehearse(shared.clone(), months.clone()));
+    }
+    let threads = if rehearsal.is_empty() { engine::cores() } else { engine::cores() - 1 }.div_ceil(at_once);
     let mut running: JoinSet<Result<Tables>> = JoinSet::new();
     for months in batches {
         let pieces = match rows(&months) > most {
@@ -50,7 +59,7 @@ pub async fn derive(shared: &Arc<Shared>, units: Vec<Vec<String>>, derived: &mut
             if running.len() == at_once {
                 merge(running.join_next().await.transpose()?.transpose()?.unwrap_or_default(), derived);
             }
-            running.spawn(batch(shared.clone(), months.clone(), piece, engine::cores().div_ceil(at_once)));
+            running.spawn(batch(shared.clone(), months.clone(), piece, threads));
         }
         progress.step();
     }
@@ -61,18 +70,37 @@ pub async fn derive(shared: &Arc<Shared>, units: Vec<Vec<String>>, derived: &mut
 }
 
 async fn batch(shared: Arc<Shared>, months: Vec<String>, piece: Option<Piece>, threads: usize) -> Result<Tables> {
-    let base = |name: &str| of_months(&shared.base[name], &months);
-    let Described { rows, origins, doubts } = match piece {
+    let runs = match piece {
         Some(piece) => piece.load()?,
-        None => shared.load(&base(Base::Runs.name())).await?,
+        None => shared.load(&of_months(&shared.base[Base::Runs.name()], &months)).await?,
     };
+    let output = Output::of(Scope::Month, &mut workspace(&shared, &months, runs, threads)?, &shared).await?;
+    output.finish().await
+}
+
+/// Derives a few runs of a lone batch for nothing, so that its queries are planned on another core while it is loaded.
+async fn rehearse(shared: Arc<Shared>, months: Vec<String>) -> Result<()> {
+    let base = |name: &str| of_months(&shared.base[name], &months);
+    let (runs, is_plain) =
+        (base(Base::Runs.name()), base(requests::NAME).rows() + base(Base::Power.name()).rows() == 0);
+    let files = runs.files.iter().filter(|file| is_plain && file.rows >= REHEARSED_RUNS);
+    let Some(file) = files.min_by_key(|file| file.bytes) else { return Ok(()) };
+    let first = shared.build.lake.read_in_batches(&runs, file, REHEARSED_RUNS as usize).await?.next().transpose()?;
+    let runs = shared.describe(Rows { schema: runs.schema(), batches: Vec::from_iter(first) })?;
+    let mut workspace = workspace(&shared, &months, runs, 1)?.silent();
+    for model in Scope::Month.models().filter(|model| model.is_stored() || model.is_check()) {
+        workspace.rows(model.name).await?;
+    }
+    Ok(())
+}
+
+fn workspace(shared: &Shared, months: &[String], runs: Described, threads: usize) -> Result<Workspace> {
+    let (Described { rows, origins, doubts }, base) = (runs, |name: &str| of_months(&shared.base[name], months));
     let mut workspace = shared.workspace(Scope::Month, threads)?;
     for (name, rows) in [(Base::Runs.name(), rows), ("raw_origins", origins), ("evidence_doubts", doubts)] {
         workspace.hold(name, rows)?;
     }
     workspace.attach_where(Base::Power.name(), &base(Base::Power.name()), shared.is_no_duplicate())?;
     workspace.attach(requests::NAME, &base(requests::NAME))?;
-    let output = Output::of(Scope::Month, &mut workspace, &shared).await?;
-    drop(workspace);
-    output.finish().await
+    Ok(workspace)
 }
