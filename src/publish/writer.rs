@@ -1,6 +1,7 @@
 //! Writes the data files of one version. Until a commit names them, nobody sees them.
 
 use std::collections::{HashMap, VecDeque};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
@@ -69,8 +70,8 @@ pub struct Writer {
     room: Arc<Semaphore>,
     /// Each write shares the lock while it is under way.
     is_abandoned: Arc<RwLock<bool>>,
-    /// So does each that goes on in the background.
-    behind: Arc<RwLock<()>>,
+    /// So does each that goes on in the background. It says whether one has failed.
+    behind: Arc<RwLock<AtomicBool>>,
     /// The files of the version before, by hash, so that a partition that comes out the same is not written again.
     known: Arc<HashMap<String, Vec<DataFile>>>,
     /// How many rows of a file wait to be encoded, and how many of its bytes to be stored.
@@ -117,8 +118,9 @@ impl Writer {
     }
 
     /// Waits until the files so far can be read.
-    pub async fn catch_up(&self) {
-        drop(self.behind.write().await);
+    pub async fn catch_up(&self) -> Result<()> {
+        let has_failed = *self.behind.write().await.get_mut();
+        if has_failed { self.secure().await } else { Ok(()) }
     }
 
     /// Waits until the files so far are durable. It serves one caller at a time.
@@ -200,8 +202,9 @@ impl Writer {
             let room = writer.room.acquire_many_owned(held as u32).await?;
             let task = tokio::spawn(async move {
                 let _guards = (is_abandoned, room);
-                if let Some((bytes, _guard)) = unwritten {
-                    lake.store.put_unsynced(&own.path, bytes, is_read_soon).await?;
+                if let Some((bytes, has_failed)) = unwritten {
+                    let written = lake.store.put_unsynced(&own.path, bytes, is_read_soon).await;
+                    written.inspect_err(|_| has_failed.store(true, Ordering::Relaxed))?;
                 }
                 let spare = OptionFuture::from(copy.map(|bytes| mirror::put_spare(&lake, &own, bytes)));
                 let (synced, spare) = tokio::join!(lake.store.sync(&own.path), spare);

@@ -1,7 +1,7 @@
 //! Fetches objects and normalizes them on every core, writing their rows to the base tables as they fill up.
 
 use std::borrow::Cow;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use anyhow::{Context, Result};
 use bytes::Bytes;
@@ -47,6 +47,8 @@ struct Jobs {
     /// A local or a large file is read by the thread that parses it, while any other is downloaded ahead.
     unfetched: std::vec::IntoIter<Wanted>,
     downloads: mpsc::Receiver<Job>,
+    /// Gone once the run has failed or is stopped.
+    run: Weak<()>,
 }
 
 /// Under a memory limit, large objects are read one at a time.
@@ -59,6 +61,9 @@ struct Turns {
 impl Jobs {
     /// Up to `most`, with the first at the end. It blocks.
     fn take(&mut self, most: usize, taken: &mut Vec<Job>) {
+        if self.run.strong_count() == 0 {
+            return;
+        }
         taken.extend(self.unfetched.by_ref().take(most).map(|wanted| (wanted, None)));
         if taken.is_empty() {
             self.downloads.blocking_recv_many(taken, most);
@@ -78,8 +83,9 @@ pub async fn read(
     let (objects, turns) = (wanted.len(), budget.is_limited().then(|| Arc::new(turns)));
     let is_downloaded = |found: &Found| !found.source.listing.is_local() && !is_streamed(found);
     let remote = Vec::from_iter(wanted.extract_if(.., |wanted| is_downloaded(survey.found(wanted))));
-    let (sender, downloads) = mpsc::channel(1024);
-    let (jobs, mut tasks) = (Arc::new(Mutex::new(Jobs { unfetched: wanted.into_iter(), downloads })), JoinSet::new());
+    let ((sender, downloads), run) = (mpsc::channel(1024), Arc::new(()));
+    let jobs = Jobs { unfetched: wanted.into_iter(), downloads, run: Arc::downgrade(&run) };
+    let (jobs, mut tasks) = (Arc::new(Mutex::new(jobs)), JoinSet::new());
     for _ in 0..budget.threads().min(objects) {
         let (survey, jobs, turns) = (survey.clone(), jobs.clone(), turns.clone());
         let (sink, progress) = (files.sink(), progress.clone());

@@ -4,18 +4,20 @@
 -- needs: round_lists
 -- linear: the windows pass over each list and measurement, and a measurement has a few copies.
 with listed as (
-    select list, measurement, round, is_copied, count(*) over (partition by measurement) as lists from round_lists
+    select *, count(*) over (partition by measurement) as lists from round_lists
 ),
 
 -- Lists that have one round in common, as the snapshots of a sheet do, are named after it.
 named as (
-    select measurement, round, is_copied, first_value(measurement) over (partition by list order by lists desc, measurement) as setup_key
+    select *, first_value(measurement) over (partition by list order by lists desc, measurement) as setup_key
     from listed
 ),
 
 -- A list that spans two others says less than they do.
 members as (
-    select setup_key, measurement, is_copied, min(round) as number, count(*) over (partition by measurement) = 1 as is_sure
+    select
+        setup_key, measurement, is_copied, bool_and(restates) as restates, min(round) as number,
+        max(real_isl) as real_isl, max(real_osl) as real_osl, count(*) over (partition by measurement) = 1 as is_sure
     from named
     group by setup_key, measurement, is_copied
 ),
@@ -28,7 +30,7 @@ possible as (
 ),
 
 fellows as (
-    select setup_key, measurement, is_copied from members where setup_key in (select setup_key from possible)
+    select * from members where setup_key in (select setup_key from possible)
 ),
 
 -- The copies may tell the rounds apart after all.
@@ -39,8 +41,10 @@ consistent as (
     join fellows on measurement = coalesce(original_key, run.run_key)
     group by setup_key
     having coalesce(max(request_rate) - min(request_rate) < 0.00501, true)
-        and {{ (stated_dimensions + ["date"]) | but(own_names + ["request_rate", "round"]) | each("coalesce(min($) = max($), true)", " and ") }}
-        and {{ stated_dimensions | select("in", own_names) | but(["first_variant"]) | each("coalesce(min($) filter (where not coalesce(is_restated, false)) = max($) filter (where not coalesce(is_restated, false)), min($) = max($), true)", " and ") }}
+        -- As in `round_points`.
+        and (count(isl) = count(*) or coalesce(max(real_isl) <= 1.1 * min(real_isl), true) and coalesce(max(real_osl) <= 1.25 * min(real_osl), true))
+        and {{ (stated_dimensions + ["date", "checkpoint", "publisher", "command"]) | but(own_names + ["request_rate", "round"]) | each("coalesce(min($) = max($), true)", " and ") }}
+        and {{ stated_dimensions | select("in", own_names) | but(["first_variant"]) | each("coalesce(min($) filter (where not coalesce(is_restated, restates, false)) = max($) filter (where not coalesce(is_restated, restates, false)), min($) = max($), true)", " and ") }}
 )
 
-select setup_key, measurement, is_copied from fellows where setup_key in (select setup_key from consistent)
+select setup_key, measurement, is_copied, restates from fellows where setup_key in (select setup_key from consistent)

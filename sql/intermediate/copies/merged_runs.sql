@@ -8,4 +8,4 @@ left join fellow_rounds on fellow_rounds.measurement = original_key
 
 union all
 
-select measurement, measurement as original, null, false, setup_key from fellow_rounds where not is_copied
+select measurement, measurement as original, null, restates, setup_key from fellow_rounds where not is_copied

@@ -15,6 +15,7 @@ const MOST_TEXTS: usize = 4096;
 const LONG_TEXT: usize = 32;
 /// Only documents, such as those of `extra`, make a dictionary of this size.
 const LARGE_BYTES: usize = 512 << 10;
+const MOST_GROWTH: usize = 24;
 
 pub struct Values<'a> {
     /// Gets the values once there are too many for a dictionary.
@@ -90,7 +91,7 @@ impl<'a> Values<'a> {
         index.insert_unique(spread(short), (short, key), |&(own, _)| spread(own));
         if page.len() > LARGE_BYTES && page.capacity() - page.len() < 4 + value.len() {
             // Doubling would copy it again and again.
-            page.reserve(page.len() * (keys.capacity() - keys.len()) / keys.len());
+            page.reserve(page.len() * (keys.capacity() / keys.len().max(1)).min(MOST_GROWTH));
         }
         append(value, self.is_text, page);
         places.push(page.len() - value.len()..page.len());
@@ -106,7 +107,7 @@ impl<'a> Values<'a> {
     fn spell_out(&mut self) {
         let Some(Dictionary { page, keys, places, .. }) = self.dictionary.take() else { return };
         // Growing would copy it.
-        self.page.reserve(page.len() / places.len() * keys.capacity());
+        self.page.reserve((page.len() / places.len() * keys.capacity()).min(MOST_GROWTH * page.len()));
         keys.into_iter().for_each(|key| append(&page[places[key as usize].clone()], self.is_text, self.page));
     }
 }

@@ -108,7 +108,7 @@ impl Build {
         }
         let traced = history.finish().await?;
         merge(traced.clone(), &mut inputs);
-        shared.build.writer.catch_up().await;
+        shared.build.writer.catch_up().await?;
         let of_workloads = shared.beside(workloads::derive(Scope::Workload, shared.clone(), inputs.clone())).await;
         let steps = of_neighbours.await?;
         inputs.extend(steps.clone());

@@ -11,7 +11,7 @@ use super::{Shared, of_months, pack};
 use crate::derive::{Scope, Workspace};
 use crate::engine::{self, Rows};
 use crate::evidence::Described;
-use crate::lake::Tables;
+use crate::lake::{DataFile, Tables};
 use crate::refresh::requests;
 use crate::schema::base::Base;
 use crate::text::counted;
@@ -26,11 +26,12 @@ pub async fn derive(shared: &Arc<Shared>, units: Vec<Vec<String>>, derived: &mut
     let (runs, budget) = (&shared.base[Base::Runs.name()], shared.build.budget);
     let rows = |months: &[String]| of_months(runs, months).rows();
     let (months, most) = (units.concat(), budget.rows());
-    // While one batch waits for the disk, another can use its core, if there is memory and work for both.
+    // While one batch waits for a bucket, or under a limit for the disk, another can use its core.
+    let waits = budget.is_limited() || shared.build.lake.store.location().folder().is_none();
     let all = rows(&months);
     let is_long = all > most * budget.threads() as u64;
     let largest = pack(units.clone(), rows, most).iter().map(|months| rows(months).min(most)).max().unwrap_or(0);
-    let slots = budget.threads() + usize::from(is_long && budget.has_room_for_spare(largest));
+    let slots = budget.threads() + usize::from(waits && is_long && budget.has_room_for_spare(largest));
     // The smallest batches of which no slot gets a second.
     let packed = |runs_in_each: u64| pack(units.clone(), rows, runs_in_each);
     let share = (all / slots as u64).max(FEWEST_RUNS);
@@ -44,9 +45,9 @@ pub async fn derive(shared: &Arc<Shared>, units: Vec<Vec<String>>, derived: &mut
     let at_once = slots.min(count as usize).max(1);
     let progress = &shared.build.engine.progress;
     progress.stage(format_args!("deriving {}", counted(months.len() as u64, "month")), batches.len());
-    let mut rehearsal = JoinSet::new();
-    if count == 1 && all >= FEWEST_RUNS && engine::cores() > 1 && !budget.is_limited() {
-        rehearsal.spawn(rehearse(shared.clone(), months.clone()));
+    let (mut rehearsal, has_spare_core) = (JoinSet::new(), count == 1 && engine::cores() > 1 && !budget.is_limited());
+    if let Some(file) = file_to_rehearse(shared, &months).filter(|_| has_spare_core && all >= FEWEST_RUNS) {
+        rehearsal.spawn(rehearse(shared.clone(), months.clone(), file));
     }
     let threads = if rehearsal.is_empty() { engine::cores() } else { engine::cores() - 1 }.div_ceil(at_once);
     let mut running: JoinSet<Result<Tables>> = JoinSet::new();
@@ -78,14 +79,18 @@ async fn batch(shared: Arc<Shared>, months: Vec<String>, piece: Option<Piece>, t
     output.finish().await
 }
 
+/// There is none beside requests or power samples, since all of those would be read twice.
+fn file_to_rehearse(shared: &Shared, months: &[String]) -> Option<DataFile> {
+    let base = |name: &str| of_months(&shared.base[name], months);
+    let is_plain = base(requests::NAME).rows() + base(Base::Power.name()).rows() == 0;
+    let files = base(Base::Runs.name()).files.into_iter().filter(|file| is_plain && file.rows >= REHEARSED_RUNS);
+    files.min_by_key(|file| file.bytes)
+}
+
 /// Derives a few runs of a lone batch for nothing, so that its queries are planned on another core while it is loaded.
-async fn rehearse(shared: Arc<Shared>, months: Vec<String>) -> Result<()> {
-    let base = |name: &str| of_months(&shared.base[name], &months);
-    let (runs, is_plain) =
-        (base(Base::Runs.name()), base(requests::NAME).rows() + base(Base::Power.name()).rows() == 0);
-    let files = runs.files.iter().filter(|file| is_plain && file.rows >= REHEARSED_RUNS);
-    let Some(file) = files.min_by_key(|file| file.bytes) else { return Ok(()) };
-    let first = shared.build.lake.read_in_batches(&runs, file, REHEARSED_RUNS as usize).await?.next().transpose()?;
+async fn rehearse(shared: Arc<Shared>, months: Vec<String>, file: DataFile) -> Result<()> {
+    let runs = &shared.base[Base::Runs.name()];
+    let first = shared.build.lake.read_in_batches(runs, &file, REHEARSED_RUNS as usize).await?.next().transpose()?;
     let runs = shared.describe(Rows { schema: runs.schema(), batches: Vec::from_iter(first) })?;
     let mut workspace = workspace(&shared, &months, runs, 1)?.silent();
     for model in Scope::Month.models().filter(|model| model.is_stored() || model.is_check()) {
