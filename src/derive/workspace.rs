@@ -228,7 +228,7 @@ impl Workspace {
                     self.keep(name, stream).await?;
                 }
             }
-            self.run(model.name, statement, &references).await
+            with_room(self.run(model.name, statement, &references)).await
         }
         .boxed()
     }
@@ -256,7 +256,7 @@ impl Workspace {
                 self.provide(name).await?;
             }
             self.running.pop();
-            self.run(name, statement, &references).await
+            with_room(self.run(name, statement, &references)).await
         };
         run.await.map_err(named)
     }
@@ -353,4 +353,14 @@ impl Workspace {
         self.inputs.insert(name.to_owned(), input);
         Ok(())
     }
+}
+
+/// Planning recurses deeper than the threads of a program that calls the library may allow. The box keeps its syntax
+/// trees out of every future around it.
+fn with_room<T>(planning: impl Future<Output = T>) -> impl Future<Output = T> {
+    const STACK_BYTES: usize = 4 << 20;
+    let mut planning = Box::pin(planning);
+    std::future::poll_fn(move |context| {
+        stacker::maybe_grow(STACK_BYTES, 2 * STACK_BYTES, || planning.poll_unpin(context))
+    })
 }
