@@ -43,5 +43,14 @@ fn pieces_give_the_rows_of_one_pass() {
     };
     let (whole, pieces) = (tables("whole"), tables("pieces"));
     assert!(whole.len() > 500 && whole.len() == pieces.len(), "{} and {} rows", whole.len(), pieces.len());
-    assert_eq!(whole.iter().zip(&pieces).find(|(whole, pieces)| whole != pieces), None);
+    assert_eq!(whole.iter().zip(&pieces).find(|(whole, pieces)| !agree(whole, pieces)), None);
+}
+
+/// The last digits of a variance depend on the order of its rows, and so on which thread read which file.
+fn agree(a: &str, b: &str) -> bool {
+    let is_close = |(a, b): (&str, &str)| {
+        let numbers = a.parse::<f64>().ok().zip(b.parse::<f64>().ok()).filter(|_| a.contains('.'));
+        a == b || numbers.is_some_and(|(a, b)| (a - b).abs() <= 1e-10 * a.abs())
+    };
+    a.split(',').count() == b.split(',').count() && a.split(',').zip(b.split(',')).all(is_close)
 }
