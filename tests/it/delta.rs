@@ -10,7 +10,6 @@ use serde_json::{Value, json};
 use crate::lakes::{PIPELINE, Place, S3_KEY, S3_SECRET, assert_same, project, refresh, result, status, tables};
 use crate::support::{Outcome, Scratch, repo, service};
 
-/// DuckDB comes last, since it cannot load its S3 extension offline.
 const READERS: [&str; 4] = ["deltalake", "polars", "clickhouse", "duckdb"];
 
 struct Readers<'a> {
@@ -26,10 +25,6 @@ impl<'a> Readers<'a> {
 
     fn is_remote(&self) -> bool {
         self.lake.starts_with("s3://")
-    }
-
-    fn names(&self) -> &'static [&'static str] {
-        if self.is_remote() { &READERS[..3] } else { &READERS }
     }
 
     fn command(&self, reader: &str) -> Command {
@@ -48,7 +43,7 @@ impl<'a> Readers<'a> {
         let mut expected = tables(self.scratch, &self.lake);
         expected.extend(retired.iter().map(|name| (name.to_string(), Vec::new())));
         expected.values_mut().for_each(|rows| rows.sort_by_cached_key(in_any_column_order));
-        for reader in self.names() {
+        for reader in READERS {
             println!("{reader}");
             let printed = Outcome::of(self.command(reader).args(expected.keys())).success().stdout;
             let mut found: BTreeMap<String, Vec<Value>> = serde_json::from_str(&printed).unwrap();
@@ -140,7 +135,7 @@ fn no_reader_meets_an_error_or_a_mixed_table(place: Place) {
     let (scratch, lake) = (&place.scratch, format!("{}/lake", place.url));
     let Some(readers) = Readers::of(scratch, &lake) else { return };
     refresh(scratch, &["--lake", &lake, "--set", "variant=one"]);
-    let mut watchers: Vec<Watcher> = readers.names().iter().map(|reader| Watcher::start(&readers, reader)).collect();
+    let mut watchers: Vec<Watcher> = READERS.iter().map(|reader| Watcher::start(&readers, reader)).collect();
     watchers.iter_mut().for_each(|watcher| watcher.wait_for("one"));
     refresh(scratch, &["--lake", &lake, "--set", "variant=two"]);
     // A rollback publishes as a run does, and faster.

@@ -1,4 +1,4 @@
-"""DuckDB with its Delta extension, which is built for one release. scripts/install-test-tools keeps the pair apart."""
+"""DuckDB with its Delta and S3 extensions, which are built for one release. scripts/install-test-tools has them."""
 
 import sys
 from functools import cache
@@ -13,5 +13,6 @@ def connect():
     import duckdb
 
     connection = duckdb.connect(config={"autoinstall_known_extensions": False})
-    connection.load_extension(str(next(FOLDER.rglob("delta.duckdb_extension"))))
+    for name in ("httpfs", "delta"):
+        connection.load_extension(str(next(FOLDER.rglob(f"{name}.duckdb_extension"))))
     return connection

@@ -36,6 +36,12 @@ def polars(url):
 def duckdb(url):
     from duckdb_delta import connect
 
+    if "://" in url:
+        endpoint, key, secret, region, _ = s3_options().values()
+        connect().execute(
+            f"""create secret if not exists lake (type s3, key_id '{key}', secret '{secret}', region '{region}',
+                endpoint '{endpoint.removeprefix("http://")}', use_ssl false, url_style 'path')"""
+        )
     return connect().execute("select * from delta_scan(?)", [url]).to_arrow_table()
 
 
