@@ -6,13 +6,13 @@ use datafusion::sql::resolve::resolve_table_references;
 use datafusion::sql::sqlparser::ast::{self, Query};
 
 pub fn parse(sql: &str) -> Result<Query> {
-    let statements = DFParser::parse_sql(&crate::engine::bracket_arrows(sql))?;
-    statements.front().and_then(of).cloned().context("it is no query")
+    let first = DFParser::parse_sql(&crate::engine::bracket_arrows(sql))?.pop_front();
+    first.and_then(of).context("it is no query")
 }
 
-pub fn of(statement: &Statement) -> Option<&Query> {
+pub fn of(statement: Statement) -> Option<Query> {
     let Statement::Statement(statement) = statement else { return None };
-    if let ast::Statement::Query(query) = &**statement { Some(query) } else { None }
+    if let ast::Statement::Query(query) = *statement { Some(*query) } else { None }
 }
 
 pub fn statement(query: Query) -> Statement {

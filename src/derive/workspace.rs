@@ -314,12 +314,17 @@ impl Workspace {
             tables.iter().map(shape).collect::<Option<_>>().filter(|_| matches!(self.models, Models::BuiltIn(_)));
         let shape = shapes.map(|tables| (statement.to_string(), state.config().target_partitions(), tables));
         let plan = async {
-            if let (Models::BuiltIn(_), Some(query)) = (&self.models, query::of(&statement)) {
-                return state.create_physical_plan(&wide::plan(state, query.clone()).await?).await;
-            }
-            let plan = state.statement_to_plan(statement).await?;
+            let plan = match self.models {
+                Models::BuiltIn(_) => wide::plan(state, query::of(statement).expect("each model is a query")).await?,
+                Models::Users(_) => state.statement_to_plan(statement).await?,
+            };
             engine::read_only().verify_plan(&plan)?;
-            engine::with_json_as_text(DataFrame::new(state.clone(), plan))?.create_physical_plan().await
+            match self.models {
+                Models::BuiltIn(_) => state.create_physical_plan(&plan).await,
+                Models::Users(_) => {
+                    engine::with_json_as_text(DataFrame::new(state.clone(), plan))?.create_physical_plan().await
+                }
+            }
         };
         Ok(match shape {
             Some(shape) => self.engine.plans.get(shape, plan).await?,

@@ -1,5 +1,7 @@
 //! What is decided for one run: its dimensions, where they come from, and the doubts that remain.
 
+use std::borrow::Borrow;
+
 use super::decide::{Decider, Voice};
 use super::{Evidence, layout, setup, spellings};
 use crate::catalog::checkpoint;
@@ -28,6 +30,12 @@ pub struct Origin {
     pub used: bool,
 }
 
+impl Origin {
+    fn statement(&self) -> impl PartialEq {
+        (self.dimension, self.basis, &self.file, &self.location, &self.value)
+    }
+}
+
 impl Decision {
     /// One of `voices` is the record's own.
     pub fn new(voices: Vec<Voice>, evidence: &Evidence) -> Self {
@@ -50,6 +58,7 @@ impl Decision {
             value: precision.clone(),
             used: true,
         }));
+        tidy(&mut origins);
 
         let spelling =
             |of: Col, col: Col| decider.voice(of).and_then(|voice| voice.account.get(col)).map(str::to_owned);
@@ -87,6 +96,12 @@ impl Decision {
         cells.retain(|(col, value)| value.as_deref() != own(*col));
         Self { cells, origins, doubts: decider.doubts }
     }
+}
+
+/// Of two that say the same, the one that is used stays.
+pub fn tidy<T: Borrow<Origin>>(origins: &mut Vec<T>) {
+    origins.sort_unstable_by(|a, b| b.borrow().cmp(a.borrow()));
+    origins.dedup_by(|a, b| T::borrow(a).statement() == T::borrow(b).statement());
 }
 
 fn origins(decider: &Decider) -> Vec<Origin> {

@@ -83,21 +83,18 @@ impl Evidence {
         let metered = manifest::metered_folders(entries);
         let is_metered = |entry: &Entry| !metered.is_empty() && metered.contains(&(&entry.source, entry.folder()));
         let are_metered = Vec::from_iter(entries.iter().map(is_metered));
-        for (((entry, files), borrowed), is_metered) in entries
-            .iter_mut()
-            .zip(describers)
-            .zip(borrowed)
-            .zip(are_metered)
-            .filter(|(((entry, _), _), _)| entry.records > 0)
-        {
+        for (at, (entry, files)) in entries.iter_mut().zip(describers).enumerate() {
+            if entry.records == 0 {
+                continue;
+            }
             let spelling = |model: &String| match spelt.get(model) {
                 Some(known) => *known,
                 None => *spelt.entry(model.clone()).or_insert(hash(&spellings.of(model, &names))),
             };
             let around = files.iter().flat_map(|&(at, (up, words))| [contents[at], up as u64, words as u64]);
-            let marks = entry.models.iter().chain(&borrowed).map(spelling).chain(around);
+            let marks = entry.models.iter().chain(&borrowed[at]).map(spelling).chain(around);
             entry.described_as =
-                marks.fold(is_metered.into(), |seed, mark| xxh3_64_with_seed(&mark.to_le_bytes(), seed)) as i64;
+                marks.fold(are_metered[at].into(), |seed, mark| xxh3_64_with_seed(&mark.to_le_bytes(), seed)) as i64;
             if !files.is_empty() || !entry.accounts.is_empty() {
                 subjects.insert(entry.key(), Subject { accounts: entry.accounts.clone(), files });
             }

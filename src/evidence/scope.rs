@@ -238,7 +238,7 @@ fn levels(path: &str) -> impl Iterator<Item = (&str, impl Iterator<Item = &str>)
 }
 
 fn name(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or(path)
+    crate::text::split_path(path).1
 }
 
 fn name_words(name: &str) -> Vec<String> {

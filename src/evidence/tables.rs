@@ -8,7 +8,7 @@ use arrow::compute::{interleave, take};
 use arrow::datatypes::{Field, Int64Type, Schema, SchemaRef};
 use foldhash::HashMap;
 
-use super::decision::{Decision, Origin};
+use super::decision::{Decision, Origin, tidy};
 use crate::schema::account::Basis;
 use crate::schema::{Col, MONTH, Type};
 
@@ -41,11 +41,9 @@ pub fn of(batch: &RecordBatch, uses: &[Use], decisions: &[Decision]) -> Result<(
     let (mut distinct, mut known, mut own) = (Vec::<&Origin>::new(), HashMap::default(), Vec::new());
     for group in uses.chunk_by(|a, b| keys[a.row] == keys[b.row]) {
         own.extend(group.iter().flat_map(|one| &decisions[one.decision].origins));
-        // Of two that say the same, the one that is used stays.
-        own.sort_unstable_by(|a, b| b.cmp(a));
-        own.dedup_by_key(|&mut Origin { dimension, basis, file, location, value, .. }| {
-            (dimension, basis, file, location, value)
-        });
+        if group.len() > 1 {
+            tidy(&mut own);
+        }
         for origin in own.drain(..) {
             rows.push(group[0].row);
             places.push(*known.entry(std::ptr::from_ref(origin)).or_insert_with(|| {

@@ -2,6 +2,7 @@
 -- scope: month
 -- needs: copy_pairs
 -- linear: every join finds one row, by its place.
+{% from "setups.jinja" import agree_in, is_same_rate %}
 with links as (
     select a, b from copy_pairs union all select b, a from copy_pairs
 ),
@@ -27,8 +28,8 @@ consistent as (
     group by original
     having count(*) > 1 and bool_or(place = original)
         and count(*) filter (where not is_restated) = count(distinct case when not is_restated then artifact_key end)
-        and coalesce(max(request_rate) - min(request_rate) < 0.00501, true)
-        and {{ stated_dimensions | but(own_names + ["request_rate"]) | each("coalesce(min($) = max($), true)", " and ") }}
+        and {{ is_same_rate("max(request_rate) - min(request_rate)") }}
+        and {{ agree_in(stated_dimensions | but(own_names + ["request_rate"])) }}
         and {{ stated_dimensions | select("in", own_names) | each("coalesce(min($) filter (where not is_restated) = max($) filter (where not is_restated), true)", " and ") }}
 )
 

@@ -5,6 +5,7 @@
 -- scope: month
 -- needs: copy_suspects
 -- linear: a suspected pair has two runs.
+{% from "setups.jinja" import is_same_rate %}
 {% set untimed = counts + ["input_tokens", "output_tokens", "isl_mean", "osl_mean"] %}
 with compatible as (
     select
@@ -28,8 +29,7 @@ with compatible as (
         )
         -- One harness gives one run one time.
         and coalesce(a.format <> b.format or a.ended_at = b.ended_at, true)
-        -- A console prints a rate with two decimals.
-        and coalesce(abs(a.request_rate - b.request_rate) < 0.00501, true)
+        and {{ is_same_rate("abs(a.request_rate - b.request_rate)") }}
         and {{ (stated_dimensions + ["base_model"]) | but(own_names + ["request_rate"]) | each("coalesce(a.$ = b.$, true)", " and ") }}
         and (a.distance <> b.distance or {{ stated_dimensions | select("in", own_names) | each("coalesce(a.$ = b.$, true)", " and ") }})
 ),

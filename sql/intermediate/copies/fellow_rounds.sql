@@ -3,6 +3,8 @@
 -- scope: month
 -- needs: round_lists
 -- linear: the windows pass over each list and measurement, and a measurement has a few copies.
+{% from "lengths.jinja" import lengths_spread %}
+{% from "setups.jinja" import agree_in, is_same_rate %}
 with listed as (
     select *, count(*) over (partition by measurement) as lists from round_lists
 ),
@@ -40,10 +42,9 @@ consistent as (
     left join copies on copies.run_key = run.run_key
     join fellows on measurement = coalesce(original_key, run.run_key)
     group by setup_key
-    having coalesce(max(request_rate) - min(request_rate) < 0.00501, true)
-        -- As in `round_points`.
-        and (count(isl) = count(*) or coalesce(max(real_isl) <= 1.1 * min(real_isl), true) and coalesce(max(real_osl) <= 1.25 * min(real_osl), true))
-        and {{ (stated_dimensions + ["date", "checkpoint", "publisher", "command"]) | but(own_names + ["request_rate", "round"]) | each("coalesce(min($) = max($), true)", " and ") }}
+    having {{ is_same_rate("max(request_rate) - min(request_rate)") }}
+        and (count(isl) = count(*) or not coalesce({{ lengths_spread("real_isl", "real_osl") }}, false))
+        and {{ agree_in((stated_dimensions + ["date", "checkpoint", "publisher", "command"]) | but(own_names + ["request_rate", "round"])) }}
         and {{ stated_dimensions | select("in", own_names) | but(["first_variant"]) | each("coalesce(min($) filter (where not coalesce(is_restated, restates, false)) = max($) filter (where not coalesce(is_restated, restates, false)), min($) = max($), true)", " and ") }}
 )
 

@@ -2,6 +2,7 @@
 -- scope: month
 -- needs: round_identities
 -- linear: both joins find one group.
+{% from "lengths.jinja" import lengths_spread %}
 {% set served_by = ["checkpoint", "publisher", "command"] %}
 -- Two checkpoints, or two server commands, are never rounds of one point. What a run does not say sets none apart.
 with differing as (
@@ -9,7 +10,7 @@ with differing as (
         identity,
         {{ served_by | each("min($) <> max($) as $s_differ") }},
         -- Lengths that were only rounded to one workload may come from different requests.
-        count(isl) = 0 and (max(isl_mean) > 1.1 * min(isl_mean) or max(osl_mean) > 1.25 * min(osl_mean)) as lengths_differ
+        count(isl) = 0 and {{ lengths_spread("isl_mean", "osl_mean") }} as lengths_differ
     from round_identities
     group by identity
 ),

@@ -49,7 +49,7 @@ pub const SHOWN_APART: &str = "table";
 /// A longer cell is no name of a field.
 const LONGEST_NAME: usize = 80;
 /// Room for the keys of so many runs is kept from one artifact to the next.
-const KEYS_KEPT: usize = 4096;
+const RUN_KEYS_KEPT: usize = 4096;
 
 /// What each text that was given for one column came to.
 type Spellings = HashMap<Box<str>, Result<Rc<Cells>, Problem>>;
@@ -121,7 +121,7 @@ impl<'a> Reader<'a> {
         let mut findings = Findings::default();
         let outside = Outside::new(rules, artifact, &mut memo.segments, &mut findings);
         memo.run_keys.clear();
-        memo.run_keys.shrink_to(KEYS_KEPT);
+        memo.run_keys.shrink_to(RUN_KEYS_KEPT);
         Self {
             key: base::key(&[&rules.source, artifact]),
             is_named_as_warm_up: artifact.split(['/', '.']).any(is_warm_up),

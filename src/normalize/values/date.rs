@@ -220,13 +220,10 @@ fn spelled(text: &str) -> Option<(NaiveDate, &str)> {
 }
 
 fn with_time(day: NaiveDate, text: &str) -> Option<Moment> {
+    let digits = text.parse::<u32>().ok().filter(|_| text.len() == 6);
+    let bare = digits.and_then(|digits| NaiveTime::from_hms_opt(digits / 10_000, digits / 100 % 100, digits % 100));
     let spelt = || TIME_FORMATS.iter().find_map(|format| NaiveTime::parse_and_remainder(text, format).ok());
-    let (time, zone) = match text.parse::<u32>() {
-        Ok(digits) if text.len() == 6 => {
-            (NaiveTime::from_hms_opt(digits / 10_000, digits / 100 % 100, digits % 100)?, "")
-        }
-        _ => spelt()?,
-    };
+    let (time, zone) = bare.map(|time| (time, "")).or_else(spelt)?;
     let seconds = day.and_time(time).and_utc().timestamp_micros() as f64 / 1e6 - offset(zone)?;
     Some(Moment { day, instant: Some(seconds), clock: Clock::of(zone) })
 }
@@ -269,6 +266,13 @@ mod tests {
     fn a_zone_moves_the_instant() {
         assert_eq!(moment("2026-10-27T14:00:00+02:00", None).unwrap().instant, Some(1793102400.0));
         assert_eq!(moment("20261027-120000", None).unwrap().instant, Some(1793102400.0));
+    }
+
+    #[test]
+    fn a_leap_second_keeps_its_time_of_day() {
+        for text in ["20161231-235960", "2016-12-31T23:59:60Z"] {
+            assert_eq!(moment(text, None).unwrap().instant, Some(1483228800.0), "{text}");
+        }
     }
 
     #[test]
