@@ -27,7 +27,7 @@ pub fn state(config: SessionConfig) -> datafusion::error::Result<SessionState> {
     let mut builder =
         SessionStateBuilder::new().with_default_features().with_config(config).with_runtime_env(runtime()?);
     builder.scalar_functions().get_or_insert_default().extend(engine::functions().into_iter().map(Arc::new));
-    builder.aggregate_functions().get_or_insert_default().push(Arc::new(engine::percentiles(usize::MAX)));
+    builder.aggregate_functions().get_or_insert_default().extend(engine::aggregates(usize::MAX).map(Arc::new));
     builder.window_functions().get_or_insert_default().extend(engine::windows().map(Arc::new));
     Ok(builder.build())
 }

@@ -19,6 +19,7 @@ use anyhow::Result;
 use datafusion::execution::SessionStateBuilder;
 use datafusion::execution::memory_pool::MemoryLimit;
 use datafusion::execution::runtime_env::{RuntimeEnv, RuntimeEnvBuilder};
+use datafusion::logical_expr::AggregateUDF;
 use datafusion::physical_optimizer::optimizer::PhysicalOptimizer;
 use datafusion::prelude::{SQLOptions, SessionConfig, SessionContext};
 
@@ -26,7 +27,6 @@ use crate::budget::Budget;
 
 pub use functions::{functions, hash_key, row_hashes};
 pub use json::{allow_arrows, bracket_arrows, with_json_as_text};
-pub use percentiles::percentiles;
 pub use predicate::{check_dates, check_predicate};
 pub use rows::{Rows, with_shared_nulls};
 pub use windows::windows;
@@ -120,9 +120,13 @@ fn session_with(resources: &Resources, state: SessionStateBuilder) -> SessionCon
 }
 
 /// `percentiles` spills beyond `most_values`.
+pub fn aggregates(most_values: usize) -> [AggregateUDF; 2] {
+    [percentiles::percentiles(most_values), steps::lasting_steps()]
+}
+
 pub fn register_functions(session: &SessionContext, most_values: usize) {
     functions().into_iter().for_each(|function| session.register_udf(function));
-    session.register_udaf(percentiles(most_values));
+    aggregates(most_values).into_iter().for_each(|aggregate| session.register_udaf(aggregate));
     windows().into_iter().for_each(|window| session.register_udwf(window));
 }
 

@@ -1,34 +1,35 @@
-//! The window function `lasting_steps(history, day, figure, …)`. On the first row of a history's day, it lists each
-//! figure whose level changes then: its `place` among the figures, `day_before`, `level_before` and `level`.
+//! The aggregate `lasting_steps(history, day, figure, …)`. It lists each `history` and `day` on which the level of a figure
+//! changes, with the figure's `place` among the others, the `day_before`, the `level_before` and the `level`.
 
 use std::sync::{Arc, LazyLock};
 
-use arrow::array::{Array, ArrayRef, AsArray, Float64Array, Int64Array, ListArray, StructArray};
-use arrow::buffer::{NullBuffer, OffsetBuffer};
-use arrow::compute::cast;
+use arrow::array::{Array, ArrayRef, AsArray, Float64Array, Int64Array, NullArray, StructArray};
+use arrow::compute::{cast, concat};
 use arrow::datatypes::DataType::{Float64, Int64};
 use arrow::datatypes::{DataType, Date32Type, Field, FieldRef, Fields, Float64Type, Int64Type};
 use chrono::Datelike;
+use datafusion::common::utils::SingleRowListArrayBuilder;
 use datafusion::error::Result;
-use datafusion::logical_expr::function::{PartitionEvaluatorArgs, WindowUDFFieldArgs};
-use datafusion::logical_expr::{PartitionEvaluator, Signature, Volatility, WindowUDF, WindowUDFImpl};
+use datafusion::logical_expr::function::{AccumulatorArgs, StateFieldsArgs};
+use datafusion::logical_expr::{Accumulator, AggregateUDF, AggregateUDFImpl, Signature, Volatility};
+use datafusion::scalar::ScalarValue;
 use foldhash::HashMap;
 
 use crate::statistics::steps::{SHORTEST_LEVEL, Step, steps};
 
 static STEP: LazyLock<Fields> = LazyLock::new(|| {
-    let fields = [("place", Int64), ("day_before", Int64), ("level_before", Float64), ("level", Float64)];
-    fields.into_iter().map(|(name, kind)| Field::new(name, kind, true)).collect()
+    let whole = ["history", "day", "day_before", "place"].map(|name| Field::new(name, Int64, true));
+    whole.into_iter().chain(["level_before", "level"].map(|name| Field::new(name, Float64, true))).collect()
 });
 
-pub fn lasting_steps() -> WindowUDF {
-    LastingSteps(Signature::variadic_any(Volatility::Immutable)).into()
+pub fn lasting_steps() -> AggregateUDF {
+    LastingSteps(Signature::user_defined(Volatility::Immutable)).into()
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Debug, PartialEq, Eq, Hash)]
 struct LastingSteps(Signature);
 
-impl WindowUDFImpl for LastingSteps {
+impl AggregateUDFImpl for LastingSteps {
     fn name(&self) -> &str {
         "lasting_steps"
     }
@@ -37,14 +38,31 @@ impl WindowUDFImpl for LastingSteps {
         &self.0
     }
 
-    fn partition_evaluator(&self, _: PartitionEvaluatorArgs) -> Result<Box<dyn PartitionEvaluator>> {
-        Ok(Box::new(self.clone()))
+    fn coerce_types(&self, given: &[DataType]) -> Result<Vec<DataType>> {
+        Ok((0..given.len().max(2)).map(kind_of).collect())
     }
 
-    fn field(&self, arguments: WindowUDFFieldArgs) -> Result<FieldRef> {
-        Ok(Arc::new(Field::new(arguments.name(), DataType::new_list(DataType::Struct(STEP.clone()), true), true)))
+    fn return_type(&self, _: &[DataType]) -> Result<DataType> {
+        Ok(DataType::new_list(DataType::Struct(STEP.clone()), true))
+    }
+
+    fn state_fields(&self, args: StateFieldsArgs) -> Result<Vec<FieldRef>> {
+        let list = |at| Field::new(format!("{}[{at}]", args.name), DataType::new_list(kind_of(at), true), true);
+        Ok((0..args.input_fields.len()).map(|at| list(at).into()).collect())
+    }
+
+    fn accumulator(&self, args: AccumulatorArgs) -> Result<Box<dyn Accumulator>> {
+        Ok(Box::new(Arguments(vec![Vec::new(); args.exprs.len()])))
     }
 }
+
+fn kind_of(argument: usize) -> DataType {
+    if argument < 2 { Int64 } else { Float64 }
+}
+
+/// Each in the pieces that it came in.
+#[derive(Debug)]
+struct Arguments(Vec<Vec<ArrayRef>>);
 
 #[derive(Clone, Copy)]
 struct Entry {
@@ -54,58 +72,97 @@ struct Entry {
 }
 
 struct Found {
-    row: usize,
+    history: i64,
     place: i64,
-    day_before: i64,
+    day: i32,
+    day_before: i32,
     step: Step,
 }
 
-impl PartitionEvaluator for LastingSteps {
-    fn evaluate_all(&mut self, values: &[ArrayRef], rows: usize) -> Result<ArrayRef> {
-        let (histories, mut found) = (histories(&cast(&values[0], &Int64)?, &cast(&values[1], &Int64)?), Vec::new());
-        for (figures, place) in values[2..].iter().zip(1..).filter(|(figures, _)| figures.null_count() < rows) {
-            let figures = cast(figures, &Float64)?;
+impl Accumulator for Arguments {
+    fn update_batch(&mut self, values: &[ArrayRef]) -> Result<()> {
+        for (pieces, piece) in self.0.iter_mut().zip(values) {
+            // Most formats lack most figures, and this array takes no memory.
+            let is_empty = piece.null_count() == piece.len();
+            pieces.push(if is_empty { Arc::new(NullArray::new(piece.len())) } else { piece.clone() });
+        }
+        Ok(())
+    }
+
+    fn state(&mut self) -> Result<Vec<ScalarValue>> {
+        let whole = |at| {
+            let (none, pieces) = (arrow::array::new_empty_array(&kind_of(at)), self.pieces(at)?);
+            Ok(list(concat(&Vec::from_iter(pieces.iter().chain([&none]).map(AsRef::as_ref)))?))
+        };
+        (0..self.0.len()).map(whole).collect()
+    }
+
+    fn merge_batch(&mut self, states: &[ArrayRef]) -> Result<()> {
+        for row in 0..states[0].len() {
+            self.update_batch(&Vec::from_iter(states.iter().map(|lists| lists.as_list::<i32>().value(row))))?;
+        }
+        Ok(())
+    }
+
+    fn evaluate(&mut self) -> Result<ScalarValue> {
+        let histories = histories(&self.pieces(0)?, &self.pieces(1)?);
+        let (mut found, mut logs, mut by_day) = (Vec::new(), Vec::new(), ByDay::default());
+        for at in (2..self.0.len()).filter(|&at| self.0[at].iter().any(|piece| !piece.data_type().is_null())) {
             let log = |figure: Option<f64>| figure.filter(|figure| *figure > 0.0).map_or(f64::NAN, f64::ln);
-            let (logs, mut by_day) =
-                (Vec::from_iter(figures.as_primitive::<Float64Type>().iter().map(log)), ByDay::default());
-            for history in &histories {
-                by_day.fill(history, &logs);
-                by_day.search(place, &mut found);
+            logs.clear();
+            for piece in self.pieces(at)? {
+                logs.extend(piece.as_primitive::<Float64Type>().iter().map(log));
+            }
+            for (history, rows) in &histories {
+                by_day.fill(rows, &logs);
+                by_day.search(*history, at as i64 - 1, &mut found);
             }
         }
-        found.sort_by_key(|found| found.row);
-        let mut counts = vec![0; rows];
-        found.iter().for_each(|found| counts[found.row] += 1);
         let whole = |get: fn(&Found) -> i64| Arc::new(Int64Array::from_iter_values(found.iter().map(get))) as ArrayRef;
         let level =
             |get: fn(&Found) -> f64| Arc::new(Float64Array::from_iter_values(found.iter().map(get))) as ArrayRef;
         let columns = vec![
+            whole(|found| found.history),
+            whole(|found| found.day.into()),
+            whole(|found| found.day_before.into()),
             whole(|found| found.place),
-            whole(|found| found.day_before),
             level(|found| found.step.before.exp()),
             level(|found| found.step.after.exp()),
         ];
-        let steps = StructArray::try_new(STEP.clone(), columns, None)?;
-        let (item, has_any) = (Field::new_list_field(steps.data_type().clone(), true), counts.iter().map(|n| *n > 0));
-        let nulls = NullBuffer::from_iter(has_any);
-        Ok(Arc::new(ListArray::try_new(item.into(), OffsetBuffer::from_lengths(counts), Arc::new(steps), Some(nulls))?))
+        Ok(list(Arc::new(StructArray::try_new(STEP.clone(), columns, None)?)))
+    }
+
+    /// The values are left out, since they cannot spill and the scope bounds them.
+    fn size(&self) -> usize {
+        size_of_val(self)
     }
 }
 
+impl Arguments {
+    fn pieces(&self, at: usize) -> Result<Vec<ArrayRef>> {
+        self.0[at].iter().map(|piece| Ok(cast(piece, &kind_of(at))?)).collect()
+    }
+}
+
+fn list(items: ArrayRef) -> ScalarValue {
+    SingleRowListArrayBuilder::new(items).build_list_scalar()
+}
+
 /// The rows of each history that is long enough, by day.
-fn histories(keys: &ArrayRef, days: &ArrayRef) -> Vec<Vec<Entry>> {
+fn histories(keys: &[ArrayRef], days: &[ArrayRef]) -> Vec<(i64, Vec<Entry>)> {
     let (mut histories, mut months) = (HashMap::<_, Vec<Entry>>::default(), HashMap::default());
-    for ((key, day), row) in keys.as_primitive::<Int64Type>().iter().zip(days.as_primitive::<Int64Type>()).zip(0..) {
-        let Some(day) = day.map(|day| day as i32) else { continue };
+    let [keys, days] = [keys, days].map(|pieces| pieces.iter().flat_map(AsArray::as_primitive::<Int64Type>));
+    for ((key, day), row) in keys.zip(days).zip(0..) {
+        let Some((key, day)) = key.zip(day.map(|day| day as i32)) else { continue };
         let month = *months.entry(day).or_insert_with(|| {
             Date32Type::to_naive_date_opt(day).map_or(0, |date| 12 * date.year() + date.month0() as i32)
         });
         histories.entry(key).or_default().push(Entry { day, month, row });
     }
-    let mut histories: Vec<_> = histories.into_values().filter(|rows| rows.len() >= 2 * SHORTEST_LEVEL).collect();
+    let mut histories: Vec<_> = histories.into_iter().filter(|(_, rows)| rows.len() >= 2 * SHORTEST_LEVEL).collect();
     // One history's figures then lie in the cache lines that the last one read.
-    histories.sort_unstable_by_key(|rows| rows[0].row);
-    histories.iter_mut().for_each(|rows| rows.sort_by_key(|entry| entry.day));
+    histories.sort_unstable_by_key(|(_, rows)| rows[0].row);
+    histories.iter_mut().for_each(|(_, rows)| rows.sort_by_key(|entry| entry.day));
     histories
 }
 
@@ -132,14 +189,31 @@ impl ByDay {
     }
 
     /// A month's steps are sought among its own days and those of the months beside it, so no other month can move them.
-    fn search(&self, place: i64, found: &mut Vec<Found>) {
+    fn search(&self, history: i64, place: i64, found: &mut Vec<Found>) {
         let Self { days, logs } = self;
         for month in days.chunk_by(|a, b| a.month == b.month).map(|days| days[0].month) {
             let [start, end] = [month - 1, month + 2].map(|month| days.partition_point(|entry| entry.month < month));
             for step in steps(&logs[start..end]).into_iter().filter(|step| days[start + step.at].month == month) {
-                let (day_before, row) = (days[start + step.at - 1].day.into(), days[start + step.at].row as usize);
-                found.push(Found { row, place, day_before, step });
+                let (day_before, day) = (days[start + step.at - 1].day, days[start + step.at].day);
+                found.push(Found { history, place, day, day_before, step });
             }
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use arrow::util::pretty::pretty_format_batches;
+
+    use crate::engine::{Resources, session};
+
+    #[tokio::test]
+    async fn partitions_find_together_what_none_holds_alone() {
+        let sql = "select step['day'] as day, step['place'] as place, round(step['level']) as level from (
+            select unnest(lasting_steps(7, day, null, case when day < 20 then 100 else 50 end)) as step
+            from (select value as day from range(0, 40, 2) union all select value from range(1, 40, 2)))";
+        let session = session(&Resources::new(Default::default()).unwrap(), 3);
+        let found = pretty_format_batches(&session.sql(sql).await.unwrap().collect().await.unwrap()).unwrap();
+        assert_eq!(Vec::from_iter(found.to_string().lines().skip(3).step_by(2)), ["| 20  | 2     | 50.0  |"]);
     }
 }

@@ -10,7 +10,7 @@ use datafusion::error::Result;
 use datafusion::logical_expr::function::{PartitionEvaluatorArgs, WindowUDFFieldArgs};
 use datafusion::logical_expr::{PartitionEvaluator, Signature, Volatility, WindowUDF, WindowUDFImpl};
 
-pub fn windows() -> [WindowUDF; 4] {
+pub fn windows() -> [WindowUDF; 3] {
     let window = |kind, arguments: &[DataType]| {
         WindowUDF::from(Window(kind, Signature::exact(arguments.to_vec(), Volatility::Immutable)))
     };
@@ -18,7 +18,6 @@ pub fn windows() -> [WindowUDF; 4] {
         window(Kind::IsUndominated, &[Float64, Float64]),
         window(Kind::UndominatedDays, &[Float64, Float64, Int64, Int64]),
         window(Kind::NextCoveringDay, &[Float64, Int64, Boolean]),
-        super::steps::lasting_steps(),
     ]
 }
 

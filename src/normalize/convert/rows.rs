@@ -9,7 +9,7 @@ use arrow::array::{
     ArrayBuilder, ArrayRef, BooleanArray, Date32Array, Float64Array, Int64Array, RecordBatch, StringViewBuilder,
     UInt16Array, new_null_array,
 };
-use arrow::buffer::{BooleanBuffer, NullBuffer};
+use arrow::buffer::{BooleanBuffer, NullBuffer, ScalarBuffer};
 use arrow::compute::take;
 use arrow::datatypes::DataType;
 
@@ -58,7 +58,7 @@ struct Builder {
 struct Texts {
     distinct: StringViewBuilder,
     last: Option<Rc<str>>,
-    /// For each row, its place in `distinct`, which starts with NULL.
+    /// For each row, its place in `distinct`, whose first text stands for NULL.
     places: Vec<u16>,
     lead: usize,
 }
@@ -148,7 +148,7 @@ impl Builder {
 impl Texts {
     fn new(col: Col) -> Self {
         let mut distinct = StringViewBuilder::new();
-        distinct.append_null();
+        distinct.append_value("");
         Self { distinct, last: None, places: vec![0; 4 * lead(col) + BATCH_ROWS], lead: 4 * lead(col) }
     }
 
@@ -162,7 +162,9 @@ impl Texts {
     }
 
     fn finish(mut self, rows: usize) -> Result<ArrayRef> {
-        Ok(take(&self.distinct.finish(), &UInt16Array::from(self.places).slice(self.lead, rows), None)?)
+        let places = ScalarBuffer::from(self.places).slice(self.lead, rows);
+        let nulls = places.contains(&0).then(|| BooleanBuffer::collect_bool(rows, |row| places[row] > 0).into());
+        Ok(take(&self.distinct.finish(), &UInt16Array::new(places, nulls), None)?)
     }
 }
 

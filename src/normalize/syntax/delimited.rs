@@ -1,11 +1,13 @@
 //! CSV and TSV as people save them.
 
+use rayon::prelude::*;
+
 use super::{Fault, Fit, Grid, Judge, Origin, Place};
 
 const DELIMITERS: [u8; 4] = *b"|;\t,";
 /// A header lies within so many bytes and rows.
 const TOP: (usize, usize) = (1 << 18, 64);
-const ONE_THREADS_BYTES: usize = 16 << 20;
+const ONE_THREADS_BYTES: usize = 2 << 20;
 
 /// The delimiter under which the top of `text` looks most like a table.
 pub fn delimiter(text: &str, judge: Judge) -> Option<(u8, Fit)> {
@@ -18,16 +20,21 @@ pub fn delimiter(text: &str, judge: Judge) -> Option<(u8, Fit)> {
 
 /// `text` starts on `first_line`.
 pub fn parse(text: &str, delimiter: u8, first_line: usize) -> Grid {
-    let (bytes, middle) = (text.as_bytes(), text.len() / 2);
     // Without quotes, every line feed ends a row.
-    let can_be_halved = text.len() > ONE_THREADS_BYTES && memchr::memchr(b'"', bytes).is_none();
-    let feed = can_be_halved.then(|| memchr::memchr(b'\n', &bytes[middle..text.len() - 1])).flatten();
-    let Some((top, bottom)) = feed.map(|at| text.split_at(middle + at + 1)) else {
+    if text.len() < 4 * ONE_THREADS_BYTES || memchr::memchr(b'"', text.as_bytes()).is_some() {
         return rows(text, delimiter, first_line, usize::MAX);
-    };
-    let later_line = first_line + memchr::memchr_iter(b'\n', top.as_bytes()).count();
-    let (top, bottom) = rayon::join(|| parse(top, delimiter, first_line), || parse(bottom, delimiter, later_line));
-    top.followed_by(bottom)
+    }
+    let (mut parts, mut rest, mut line) = (Vec::new(), text, first_line);
+    while !rest.is_empty() {
+        let feed = rest.as_bytes().get(ONE_THREADS_BYTES..).and_then(|later| memchr::memchr(b'\n', later));
+        // A last line without a feed must not be taken for a file of carriage returns.
+        let end = feed.map(|at| ONE_THREADS_BYTES + at + 1).filter(|&end| rest[end..].contains('\n'));
+        let (part, later) = rest.split_at(end.unwrap_or(rest.len()));
+        parts.push((part, line));
+        (rest, line) = (later, line + memchr::memchr_iter(b'\n', part.as_bytes()).count());
+    }
+    let grids = parts.into_par_iter().map(|(part, line)| rows(part, delimiter, line, usize::MAX));
+    Grid::joined(Origin::Delimited(delimiter), grids.collect())
 }
 
 fn rows(text: &str, delimiter: u8, first_line: usize, most: usize) -> Grid {
@@ -76,12 +83,12 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_text_that_is_read_in_halves_has_the_same_rows_in_the_same_places() {
+    fn a_text_that_is_read_in_parts_has_the_same_rows_in_the_same_places() {
         let line =
             |row: usize| format!("{row},{}{}", "x".repeat(900), if row.is_multiple_of(7) { "\r\n\n" } else { "\n" });
         let text = (0..20_000).map(line).collect::<String>() + "last,cut";
-        let (halved, whole) = (parse(&text, b',', 1), rows(&text, b',', 1, usize::MAX));
-        assert!(halved.is_cut && halved.len() == 20_001);
-        assert!(halved.rows().zip(whole.rows()).all(|(a, b)| a.place == b.place && a.cells().eq(b.cells())));
+        let (parted, whole) = (parse(&text, b',', 1), rows(&text, b',', 1, usize::MAX));
+        assert!(parted.is_cut && parted.len() == 20_001);
+        assert!(parted.rows().zip(whole.rows()).all(|(a, b)| a.place == b.place && a.cells().eq(b.cells())));
     }
 }

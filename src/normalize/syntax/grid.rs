@@ -112,12 +112,17 @@ impl Grid {
         self.rows.push(Span { place, block: self.blocks.len() as u32 - 1, start: start as u32, end: end as u32 });
     }
 
-    /// With the rows of a later part of the same file, whose cells stay where they are.
-    pub fn followed_by(mut self, later: Self) -> Self {
-        let shift = self.blocks.len() as u32;
-        self.rows.extend(later.rows.iter().map(|span| Span { block: span.block + shift, ..*span }));
-        self.blocks.extend(later.blocks);
-        Self { is_cut: later.is_cut, fault: later.fault, ..self }
+    /// The rows of the parts of one file, whose cells stay where they are.
+    pub fn joined(origin: Origin, parts: Vec<Self>) -> Self {
+        let mut all = Self::new(origin);
+        all.rows.reserve(parts.iter().map(Self::len).sum());
+        for part in parts {
+            let shift = all.blocks.len() as u32;
+            all.rows.extend(part.rows.iter().map(|span| Span { block: span.block + shift, ..*span }));
+            all.blocks.extend(part.blocks);
+            (all.is_cut, all.fault) = (part.is_cut, part.fault);
+        }
+        all
     }
 
     pub fn has_comma(&self) -> bool {

@@ -22,6 +22,8 @@ const LEVEL: i32 = 1;
 const QUICK_LEVEL: i32 = -4;
 /// This one finds only long repeats, since the digits of measurements do not compress.
 const NUMBERS_LEVEL: i32 = -32;
+/// A reader sets up a codec for each column that has one, which takes longer than to read so many bytes.
+const FEW_BYTES: usize = 2 << 10;
 const SAMPLE_BYTES: usize = 32 << 10;
 /// A longer text is no use for skipping a file, and would swell its footer.
 const LONGEST_BOUND: usize = 128;
@@ -58,9 +60,10 @@ impl Columns {
         let size = self.page.len();
         // Readers are quicker without a codec that saves little. Of many numbers, the end shows whether it will.
         let saves = |packed: &[u8], size: usize, share: usize| packed.len() < size - size / share;
-        let is_in_vain = level == NUMBERS_LEVEL
-            && size > 4 * SAMPLE_BYTES
-            && !saves(&self.zstd.compress(&self.page[size - SAMPLE_BYTES..])?, SAMPLE_BYTES, 3);
+        let is_in_vain = size + dictionary.as_ref().map_or(0, |dictionary| dictionary.page.len()) <= FEW_BYTES
+            || level == NUMBERS_LEVEL
+                && size > 4 * SAMPLE_BYTES
+                && !saves(&self.zstd.compress(&self.page[size - SAMPLE_BYTES..])?, SAMPLE_BYTES, 3);
         let packed = (!is_in_vain).then(|| self.zstd.compress(&self.page)).transpose()?;
         let page = Bytes::from(std::mem::take(&mut self.page));
         let (compression, data) = match packed.filter(|packed| dictionary.is_some() || saves(packed, size, 16)) {
@@ -77,7 +80,8 @@ impl Columns {
         };
         let dictionary_offset = dictionary.as_ref().map(|dictionary| {
             self.zstd.set_compression_level(if dictionary.is_large() { QUICK_LEVEL } else { LEVEL })?;
-            let (buf, num_values) = (self.zstd.compress(&dictionary.page)?.into(), dictionary.entries().len() as u32);
+            let buf = if is_in_vain { dictionary.page.clone() } else { self.zstd.compress(&dictionary.page)? }.into();
+            let num_values = dictionary.entries().len() as u32;
             let page = Page::DictionaryPage { buf, num_values, encoding: Encoding::PLAIN, is_sorted: false };
             write(page, dictionary.page.len())
         });
