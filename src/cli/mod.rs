@@ -9,6 +9,7 @@ mod export;
 mod files;
 mod init;
 mod inspect;
+mod memory;
 mod output;
 mod plan;
 mod run;
@@ -17,7 +18,6 @@ mod sql;
 mod status;
 mod upkeep;
 mod verify;
-mod watchdog;
 
 use std::process::ExitCode;
 
@@ -85,12 +85,8 @@ enum Verdict {
 /// Runs the `inferlake` command. It is public for the binary's sake, and is no part of the library's interface.
 pub fn main() -> ExitCode {
     let cli = Cli::parse();
-    let (is_limited, may_spill) = match &cli.command {
-        Command::Run(command) => (command.is_limited(), command.is_limited()),
-        Command::Verify(command) => (command.is_limited(), true),
-        _ => (false, true),
-    };
-    runtime::keep_freed_memory(!is_limited);
+    memory::keep_freed(true);
+    let may_spill = !matches!(&cli.command, Command::Run(command) if !command.is_limited());
     match runtime::block_on(cli.run(), may_spill) {
         Ok(verdict) => ExitCode::from(verdict as u8),
         Err(error) if output::is_closed_pipe(&error) => ExitCode::SUCCESS,

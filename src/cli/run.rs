@@ -7,8 +7,8 @@ use clap::{Args, ValueEnum};
 use tokio::signal::unix::{SignalKind, signal};
 
 use super::arguments::{Common, key_value};
+use super::memory;
 use super::output::print;
-use super::watchdog;
 use crate::error::{describe, usage};
 use crate::pipeline::{DEFAULT_FILE, Pipeline};
 use crate::progress::say;
@@ -133,7 +133,7 @@ impl Sources {
 /// Completes, with the reason, when a run should give up.
 pub fn stop(memory_limit: Option<u64>) -> Result<impl Future<Output = String>> {
     let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
-    let watchdog = tokio::spawn(watchdog::outgrown(memory_limit));
+    let watchdog = tokio::spawn(memory::outgrown(memory_limit));
     Ok(async move {
         tokio::select! {
             _ = terminate.recv() => SIGNALLED.to_owned(),

@@ -38,10 +38,6 @@ pub struct Verify {
 }
 
 impl Verify {
-    pub fn is_limited(&self) -> bool {
-        self.memory_limit.is_some()
-    }
-
     pub async fn run(self, common: &Common) -> Result<()> {
         let pipeline = self.sources.pipeline(common, common.pipeline.as_deref())?;
         let lake = Lake::of(&pipeline)?;

@@ -3,6 +3,7 @@
 mod coalesce;
 mod filters;
 mod functions;
+mod in_place;
 mod json;
 mod lookup;
 mod percentiles;
@@ -104,6 +105,7 @@ pub fn session_for_built_in(resources: &Resources, partitions: usize) -> Session
     rules.retain(|rule| rule.name() != "ProjectionPushdown");
     rules.insert(0, Arc::new(lookup::LeftJoinsAsLookups));
     rules.insert(1, Arc::new(filters::FiltersKeepBatches));
+    rules.insert(2, Arc::new(in_place::WindowsInPlace));
     let session =
         session_with(resources, SessionStateBuilder::new().with_config(config).with_physical_optimizer_rules(rules));
     for rule in IDLE_RULES {

@@ -12,7 +12,7 @@ mod values;
 use std::sync::Arc;
 
 use anyhow::Result;
-use arrow::array::{AsArray, RecordBatch};
+use arrow::array::{ArrayRef, AsArray, RecordBatch};
 use arrow::datatypes::{FieldRef, Schema};
 use bytes::Bytes;
 use parquet::arrow::{ARROW_SCHEMA_META_KEY, ArrowSchemaConverter, encode_arrow_schema};
@@ -97,18 +97,28 @@ impl Encoder {
         Ok((rows as u64, Bytes::from(self.file).slice(self.lead..)))
     }
 
+    /// Room for about so many more bytes, and for the headers and the footer.
+    fn make_room(&mut self, bytes: usize) {
+        let bytes = bytes + (16 + self.layout.num_columns()) * BLOCK / 8;
+        if self.file.capacity() - self.file.len() < bytes {
+            let mut larger = Vec::<u8>::with_capacity(BLOCK + self.size() + bytes.max(self.size()));
+            let lead = larger.as_ptr().addr().wrapping_neg() % BLOCK;
+            larger.resize(lead, 0);
+            larger.extend_from_slice(&self.file[self.lead..]);
+            (self.file, self.lead) = (larger, lead);
+        }
+    }
+
     fn end_group(&mut self) -> Result<()> {
         let (batches, rows) = (std::mem::take(&mut self.group), std::mem::take(&mut self.rows_in_group));
         self.text_in_group = 0;
         if rows == 0 {
             return Ok(());
         }
-        // A generous guess. Growing would copy the file, and what is never written costs no memory.
-        self.file.reserve(4 * rows * self.layout.num_columns() + BLOCK);
-        if self.ended.is_empty() {
-            self.lead = self.file.as_ptr().addr().wrapping_neg() % BLOCK;
-            self.file.splice(..0, std::iter::repeat_n(0, self.lead));
-        }
+        let bytes = |column: &ArrayRef| {
+            (column.len() - column.null_count()) * if column.data_type().is_floating() { 8 } else { 4 }
+        };
+        self.make_room(batches.iter().flat_map(RecordBatch::columns).map(bytes).sum());
         let (start, mut columns) = ((self.file.len() - self.lead) as i64, Columns::default());
         let chunks = self.layout.columns().iter().enumerate().map(|(at, descriptor)| {
             let arrays: Vec<_> = batches.iter().map(|batch| batch.column(at)).collect();

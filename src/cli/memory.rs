@@ -1,0 +1,41 @@
+//! How much freed memory the process keeps, and the last defence of `--memory-limit`.
+
+use std::time::Duration;
+
+use bytesize::ByteSize;
+use libmimalloc_sys::{mi_option_arena_purge_immediate_size, mi_option_purge_delay, mi_option_set};
+
+use crate::budget::SMALLEST_PROMISE;
+
+const INTERVAL: Duration = Duration::from_millis(10);
+/// Of the limit. Beyond it, freed memory goes back to the system.
+const CROWDED_PCT: u64 = 60;
+
+/// Each batch of months needs the memory that the last one freed, and the system zeroes what it has taken back.
+pub fn keep_freed(is_wanted: bool) {
+    let (milliseconds, largest_kib) = if is_wanted { (10_000, 256 << 10) } else { (5, 32 << 10) };
+    // SAFETY: the options are atomic.
+    unsafe {
+        mi_option_set(mi_option_purge_delay, milliseconds);
+        mi_option_set(mi_option_arena_purge_immediate_size, largest_kib);
+    }
+}
+
+/// Completes, with the reason, if the process outgrows the limit. Only Linux says how large it is.
+pub async fn outgrown(limit: Option<u64>) -> String {
+    keep_freed(limit.is_none());
+    while let Some((limit, resident)) = limit.and_then(|limit| Some((limit, resident()?))) {
+        if limit >= SMALLEST_PROMISE && resident > limit.saturating_add(limit / 12) {
+            return format!("this input needs more memory than {}. Raise --memory-limit", ByteSize(limit));
+        }
+        keep_freed(resident < limit / 100 * CROWDED_PCT);
+        tokio::time::sleep(INTERVAL).await;
+    }
+    std::future::pending().await
+}
+
+fn resident() -> Option<u64> {
+    let status = std::fs::read_to_string("/proc/self/status").ok()?;
+    let kibibytes = status.split_once("VmRSS:")?.1.split_whitespace().next()?;
+    Some(kibibytes.parse::<u64>().ok()? << 10)
+}
