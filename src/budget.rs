@@ -48,6 +48,11 @@ impl Budget {
         self.limit.is_some()
     }
 
+    /// Whether the limit makes the pieces smaller than they would be without one.
+    pub fn is_tight(self) -> bool {
+        self.rows() < MOST_RUNS
+    }
+
     /// How many objects are read, or pieces derived, at once.
     pub fn threads(self) -> usize {
         engine::cores().min((self.room() / (MOST_RUNS / 2 * RUN_BYTES)) as usize).max(1)
@@ -59,7 +64,7 @@ impl Budget {
     }
 
     pub fn batch_rows(self) -> usize {
-        if self.is_limited() { engine::BATCH_ROWS } else { engine::LONG_BATCH_ROWS }
+        if self.is_tight() { engine::BATCH_ROWS } else { engine::LONG_BATCH_ROWS }
     }
 
     /// The runs that may be derived together because they cannot be parted.

@@ -54,7 +54,7 @@ impl Common {
     /// A workspace with the published tables of one version, in which to ask a question.
     pub fn workspace(&self, snapshot: &Snapshot, parameters: &Parameters) -> Result<Workspace> {
         let progress = Progress::new(if self.verbose { Verbosity::Verbose } else { Verbosity::Quiet });
-        let engine = Engine::new(&snapshot.lake.store, Budget::default(), &progress)?;
+        let engine = Engine::new(&snapshot.lake, Budget::default(), &progress)?;
         let mut workspace =
             engine.workspace(Scope::Question, &parameters.clone().with("is_question", true), crate::engine::cores());
         let tables = snapshot.as_declared().commit.tables;

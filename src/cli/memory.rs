@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use bytesize::ByteSize;
-use libmimalloc_sys::{mi_option_arena_purge_immediate_size, mi_option_purge_delay, mi_option_set};
+use libmimalloc_sys::{mi_collect, mi_option_arena_purge_immediate_size, mi_option_purge_delay, mi_option_set};
 
 use crate::budget::SMALLEST_PROMISE;
 
@@ -21,14 +21,28 @@ pub fn keep_freed(is_wanted: bool) {
     }
 }
 
+/// At its exit, the allocator would give back bit by bit what the system takes at once.
+pub fn keep_all() {
+    // SAFETY: the option is atomic.
+    unsafe { mi_option_set(mi_option_purge_delay, -1) };
+}
+
 /// Completes, with the reason, if the process outgrows the limit. Only Linux says how large it is.
 pub async fn outgrown(limit: Option<u64>) -> String {
     keep_freed(limit.is_none());
-    while let Some((limit, resident)) = limit.and_then(|limit| Some((limit, resident()?))) {
-        if limit >= SMALLEST_PROMISE && resident > limit.saturating_add(limit / 12) {
-            return format!("this input needs more memory than {}. Raise --memory-limit", ByteSize(limit));
+    let mut was_crowded = false;
+    while let Some((limit, size)) = limit.and_then(|limit| Some((limit, resident()?))) {
+        let is_too_large = |size: u64| limit >= SMALLEST_PROMISE && size > limit.saturating_add(limit / 12);
+        let is_crowded = size > limit / 100 * CROWDED_PCT;
+        keep_freed(!is_crowded);
+        if is_crowded && !was_crowded || is_too_large(size) {
+            // SAFETY: any thread may call it.
+            unsafe { mi_collect(true) };
+            if resident().is_some_and(is_too_large) {
+                return format!("this input needs more memory than {}. Raise --memory-limit", ByteSize(limit));
+            }
         }
-        keep_freed(resident < limit / 100 * CROWDED_PCT);
+        was_crowded = is_crowded;
         tokio::time::sleep(INTERVAL).await;
     }
     std::future::pending().await

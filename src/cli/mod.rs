@@ -87,7 +87,9 @@ pub fn main() -> ExitCode {
     let cli = Cli::parse();
     memory::keep_freed(true);
     let may_spill = !matches!(&cli.command, Command::Run(command) if !command.is_limited());
-    match runtime::block_on(cli.run(), may_spill) {
+    let outcome = runtime::block_on(cli.run(), may_spill);
+    memory::keep_all();
+    match outcome {
         Ok(verdict) => ExitCode::from(verdict as u8),
         Err(error) if output::is_closed_pipe(&error) => ExitCode::SUCCESS,
         Err(error) => {

@@ -9,14 +9,14 @@ use super::user_sql::UserSql;
 use super::workspace::{Models, Workspace};
 use crate::budget::Budget;
 use crate::engine::Resources;
+use crate::lake::Lake;
 use crate::progress::Progress;
-use crate::store::Store;
 
 /// Where and with what SQL is run.
 #[derive(Clone)]
 pub struct Engine {
     pub(super) resources: Resources,
-    pub(super) store: Store,
+    pub(super) lake: Lake,
     pub progress: Progress,
     pub(super) plans: Plans,
     #[cfg(feature = "cluster")]
@@ -24,10 +24,10 @@ pub struct Engine {
 }
 
 impl Engine {
-    pub fn new(store: &Store, budget: Budget, progress: &Progress) -> Result<Self> {
+    pub fn new(lake: &Lake, budget: Budget, progress: &Progress) -> Result<Self> {
         Ok(Self {
             resources: Resources::new(budget)?,
-            store: store.clone(),
+            lake: lake.clone(),
             progress: progress.clone(),
             plans: Plans::default(),
             #[cfg(feature = "cluster")]
@@ -38,7 +38,7 @@ impl Engine {
     /// Sends the queries that read from the lake to the Ballista scheduler at `url`.
     #[cfg(feature = "cluster")]
     pub async fn on_cluster(self, url: &str) -> Result<Self> {
-        Ok(Self { cluster: Some(crate::cluster::Cluster::connect(url, &self.store).await?.into()), ..self })
+        Ok(Self { cluster: Some(crate::cluster::Cluster::connect(url, &self.lake.store).await?.into()), ..self })
     }
 
     #[cfg(not(feature = "cluster"))]

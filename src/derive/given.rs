@@ -6,6 +6,7 @@ use arrow::array::RecordBatch;
 use super::{Engine, Model, Parameters};
 use crate::budget::Budget;
 use crate::engine::{self, Resources, Rows};
+use crate::lake::Lake;
 use crate::progress::{Progress, Verbosity};
 use crate::schema::{self, DECLARED};
 use crate::store::{Location, Store};
@@ -14,7 +15,7 @@ use crate::store::{Location, Store};
 pub async fn model_on(model: &str, given: &[(String, String)]) -> Result<Vec<RecordBatch>> {
     let store = Store::open(&Location::Local(std::env::temp_dir()))?;
     let scope = Model::named(model).with_context(|| format!("there is no model {model}"))?.scopes[0];
-    let engine = Engine::new(&store, Budget::default(), &Progress::new(Verbosity::Quiet))?;
+    let engine = Engine::new(&Lake::new(store), Budget::default(), &Progress::new(Verbosity::Quiet))?;
     let mut workspace = engine.workspace(scope, &Parameters::default(), 1);
     let session = engine::session(&Resources::new(Budget::default())?, 1);
     for (name, query) in given {

@@ -113,6 +113,13 @@ impl Scope {
     pub fn models(self) -> impl Iterator<Item = &'static Model> {
         MODELS.iter().filter(move |model| model.scopes.contains(&self))
     }
+
+    /// Those that are written. The published ones come first, since they take longest to encode.
+    pub fn stored(self) -> Vec<&'static Model> {
+        let mut stored = Vec::from_iter(self.models().filter(|model| model.is_stored()));
+        stored.sort_by_key(|model| (!DECLARED.contains_key(model.name), !model.is_alongside));
+        stored
+    }
 }
 
 impl fmt::Display for Scope {

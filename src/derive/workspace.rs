@@ -65,7 +65,7 @@ impl Workspace {
             }
             Models::Users(_) => engine::session(&engine.resources, threads),
         };
-        engine.store.register(&session);
+        engine.lake.store.register(&session);
         let (inputs, running) = Default::default();
         Self { engine: engine.clone(), session, threads, parameters, models, inputs, running }
     }
@@ -100,7 +100,7 @@ impl Workspace {
         if table.rows() == 0 {
             return self.hold(name, Rows::empty(table.schema()));
         }
-        let scan = self.session.read_table(Arc::new(Scan::new(&self.engine.store, table)))?;
+        let scan = self.session.read_table(Arc::new(Scan::new(&self.engine.lake, table)))?;
         let view = filtered(scan, condition.as_ref())?.into_view();
         self.register(name, view, Input::Stored(table.clone(), condition.map(Box::new)))
     }

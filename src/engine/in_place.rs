@@ -4,6 +4,7 @@
 //! partitions small. Aggregates and other windows with a frame are left to it.
 
 use std::fmt;
+use std::ops::Range;
 use std::sync::Arc;
 
 use arrow::array::{ArrayRef, AsArray, RecordBatch, UInt32Array};
@@ -12,6 +13,7 @@ use arrow::datatypes::{Int64Type, SchemaRef};
 use datafusion::common::Statistics;
 use datafusion::common::tree_node::{Transformed, TransformedResult, TreeNode, TreeNodeRecursion};
 use datafusion::config::ConfigOptions;
+use datafusion::datasource::source::DataSourceExec;
 use datafusion::error::Result;
 use datafusion::execution::{SendableRecordBatchStream, TaskContext};
 use datafusion::physical_expr::EquivalenceProperties;
@@ -25,14 +27,21 @@ use datafusion::physical_plan::{
     StatisticsArgs, collect_partitioned,
 };
 use futures::{TryFutureExt, stream};
+use rayon::prelude::*;
 
 use super::row_hashes;
 
 type Plan = Arc<dyn ExecutionPlan>;
 type Window = Arc<dyn WindowExpr>;
 
+/// Fewer are not worth another thread.
+const FEWEST_PARTITIONS: usize = 32;
+
 #[derive(Debug)]
-pub struct WindowsInPlace;
+pub struct WindowsInPlace {
+    /// Nothing may then bound the rows of a scan, and only DataFusion's sort can spill them.
+    pub is_limited: bool,
+}
 
 impl PhysicalOptimizerRule for WindowsInPlace {
     fn optimize(&self, plan: Plan, _: &ConfigOptions) -> Result<Plan> {
@@ -43,7 +52,9 @@ impl PhysicalOptimizerRule for WindowsInPlace {
                 let evaluator = standard(window).map(|own| own.get_standard_func_expr().create_evaluator());
                 matches!(evaluator, Some(Ok(evaluator)) if !evaluator.uses_window_frame())
             };
-            Ok(match windows.filter(|windows| windows.iter().all(has_no_frame)) {
+            let may_spill =
+                windows.is_some() && self.is_limited && plan.exists(|part| Ok(part.is::<DataSourceExec>()))?;
+            Ok(match windows.filter(|windows| !may_spill && windows.iter().all(has_no_frame)) {
                 Some(windows) => Transformed::yes(InPlace::plan(plan.children()[0], windows, plan.schema())),
                 None => Transformed::no(plan),
             })
@@ -84,7 +95,11 @@ impl InPlace {
         if batches.is_empty() {
             return Ok(batches);
         }
-        let added = self.windows.iter().map(|window| evaluate(window, &batches)).collect::<Result<Vec<_>>>()?;
+        let mut added = Vec::new();
+        for alike in self.windows.chunk_by(|a, b| a.partition_by() == b.partition_by() && a.order_by() == b.order_by())
+        {
+            added.extend(evaluate(alike, &batches)?);
+        }
         let mut start = 0;
         let widen = |batch: &RecordBatch| {
             let own = Vec::from_iter(added.iter().map(|column| column.slice(start, batch.num_rows())));
@@ -95,10 +110,11 @@ impl InPlace {
     }
 }
 
-/// The window's value for each row of `batches`.
-fn evaluate(window: &Window, batches: &[RecordBatch]) -> Result<ArrayRef> {
+/// Each window's value for each row of `batches`. All have the same partitions and order.
+fn evaluate(windows: &[Window], batches: &[RecordBatch]) -> Result<Vec<ArrayRef>> {
+    let window = &windows[0];
     let column = |expr: &Arc<dyn PhysicalExpr>| {
-        joined(batches.iter().map(|batch| expr.evaluate(batch)?.into_array(batch.num_rows())))
+        joined(batches.iter().map(|batch| expr.evaluate(batch)?.into_array(batch.num_rows())).collect::<Result<_>>()?)
     };
     let columns = |exprs: &[Arc<dyn PhysicalExpr>]| exprs.iter().map(column).collect::<Result<Vec<_>>>();
     let keys =
@@ -111,23 +127,26 @@ fn evaluate(window: &Window, batches: &[RecordBatch]) -> Result<ArrayRef> {
         partitions.iter_mut().for_each(|rows| rows.sort_by(compare));
     }
     let sorted = UInt32Array::from(partitions.concat());
-    let arguments = take_arrays(&columns(&window.expressions())?, &sorted, None)?;
-    let (function, mut start) = (standard(window).expect("the rule takes no other").get_standard_func_expr(), 0);
-    let values = joined(partitions.iter().map(|rows| {
-        let mut evaluator = function.create_evaluator()?;
-        let own = Vec::from_iter(arguments.iter().map(|argument| argument.slice(start, rows.len())));
-        start += rows.len();
-        if !evaluator.include_rank() {
-            return evaluator.evaluate_all(&own, rows.len());
-        }
-        let peers = rows.chunk_by(|a, b| compare(a, b).is_eq());
-        let peers = peers.scan(0, |end, peers| Some(std::mem::replace(end, *end + peers.len())..*end));
-        evaluator.evaluate_all_with_rank(rows.len(), &Vec::from_iter(peers))
-    }))?;
-
     let mut places = vec![0; sorted.len()];
     sorted.values().iter().zip(0..).for_each(|(&row, place)| places[row as usize] = place);
-    Ok(take(&values, &UInt32Array::from(places), None)?)
+    let (places, bounds) = (UInt32Array::from(places), stretches(partitions.iter().map(Vec::len)));
+
+    let of_window = |window: &Window| {
+        let arguments = take_arrays(&columns(&window.expressions())?, &sorted, None)?;
+        let function = standard(window).expect("the rule takes no other").get_standard_func_expr();
+        let of_partition = |rows: &Range<usize>| {
+            let mut evaluator = function.create_evaluator()?;
+            if evaluator.include_rank() {
+                let peers = sorted.values()[rows.clone()].chunk_by(|a, b| compare(a, b).is_eq());
+                return evaluator.evaluate_all_with_rank(rows.len(), &stretches(peers.map(<[u32]>::len)));
+            }
+            let own = Vec::from_iter(arguments.iter().map(|argument| argument.slice(rows.start, rows.len())));
+            evaluator.evaluate_all(&own, rows.len())
+        };
+        let values = bounds.par_iter().with_min_len(FEWEST_PARTITIONS).map(of_partition).collect::<Result<_>>()?;
+        Ok(take(&joined(values)?, &places, None)?)
+    };
+    windows.iter().map(of_window).collect()
 }
 
 /// The rows that agree in `keys`, in their order.
@@ -145,8 +164,12 @@ fn partitions(keys: &[ArrayRef], rows: usize) -> Result<Vec<Vec<u32>>> {
     Ok(partitions)
 }
 
-fn joined(pieces: impl Iterator<Item = Result<ArrayRef>>) -> Result<ArrayRef> {
-    let pieces = pieces.collect::<Result<Vec<_>>>()?;
+/// Of these lengths, one after the other.
+fn stretches(lengths: impl Iterator<Item = usize>) -> Vec<Range<usize>> {
+    lengths.scan(0, |end, length| Some(std::mem::replace(end, *end + length)..*end)).collect()
+}
+
+fn joined(pieces: Vec<ArrayRef>) -> Result<ArrayRef> {
     Ok(concat(&Vec::from_iter(pieces.iter().map(AsRef::as_ref)))?)
 }
 
@@ -202,7 +225,7 @@ mod tests {
 
     #[tokio::test]
     async fn windows_in_place_give_the_values_of_datafusions_own() {
-        let rows = "select value as id, nullif(value * 7 % 5, 0) as k, 'part ' || value % 3 as t, nullif(value * 13 % 11, 3) as v";
+        let rows = "select value as id, nullif(value * 7 % 5, 0) as k, 'part ' || (value % 3) as t, nullif(value * 13 % 11, 3) as v";
         let sql = format!(
             "select id,
                 rank() over (partition by k, t order by v desc nulls last),

@@ -96,8 +96,9 @@ pub fn session_for_built_in(resources: &Resources, partitions: usize) -> Session
     config.options_mut().set("datafusion.optimizer.enable_dynamic_filter_pushdown", "false").expect("it is an option");
     // One side of each join is small, and shuffling the other would copy it.
     config.options_mut().optimizer.repartition_joins = false;
+    let is_limited = !matches!(resources.runtime.memory_pool.memory_limit(), MemoryLimit::Infinite);
     // Sorting a piece at once is quicker than merging its sorted batches, but takes memory that cannot be spilled.
-    if matches!(resources.runtime.memory_pool.memory_limit(), MemoryLimit::Infinite) {
+    if !is_limited {
         config.options_mut().execution.sort_in_place_threshold_bytes = 32 << 20;
     }
     let mut rules = PhysicalOptimizer::new().rules;
@@ -105,7 +106,7 @@ pub fn session_for_built_in(resources: &Resources, partitions: usize) -> Session
     rules.retain(|rule| rule.name() != "ProjectionPushdown");
     rules.insert(0, Arc::new(lookup::LeftJoinsAsLookups));
     rules.insert(1, Arc::new(filters::FiltersKeepBatches));
-    rules.insert(2, Arc::new(in_place::WindowsInPlace));
+    rules.insert(2, Arc::new(in_place::WindowsInPlace { is_limited }));
     let session =
         session_with(resources, SessionStateBuilder::new().with_config(config).with_physical_optimizer_rules(rules));
     for rule in IDLE_RULES {

@@ -110,6 +110,7 @@ impl Accumulator for Arguments {
         for at in (2..self.0.len()).filter(|&at| self.0[at].iter().any(|piece| !piece.data_type().is_null())) {
             let log = |figure: Option<f64>| figure.filter(|figure| *figure > 0.0).map_or(f64::NAN, f64::ln);
             logs.clear();
+            logs.reserve(self.0[at].iter().map(Array::len).sum());
             for piece in self.pieces(at)? {
                 logs.extend(piece.as_primitive::<Float64Type>().iter().map(log));
             }

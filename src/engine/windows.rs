@@ -153,7 +153,8 @@ fn next_covering_day(values: &[ArrayRef], rows: usize) -> Int64Array {
 fn by_day(days: &ArrayRef) -> Vec<(i64, usize)> {
     let days = days.as_primitive::<Int64Type>().iter().zip(0..);
     let mut rows: Vec<_> = days.filter_map(|(day, row)| Some((day?, row))).collect();
-    rows.sort_unstable();
+    // They come in a few sorted stretches, which this sort merges.
+    rows.sort();
     rows
 }
 

@@ -13,7 +13,7 @@ use anyhow::{Context, Result};
 use datafusion::common::TableReference;
 use datafusion::prelude::SessionContext;
 
-use at_hand::AtHand;
+pub use at_hand::AtHand;
 pub use commit::{Commit, Coverage, DataFile, FORMAT_VERSION, Health, Inputs, Table, Tables};
 pub use damage::Damage;
 pub use last_run::{LAST_RUN, LastRun, LogEnds, Mirrored, Sink};
@@ -137,8 +137,7 @@ impl Snapshot {
         let session = engine::session(&engine::Resources::new(Default::default())?, engine::cores());
         self.lake.store.register(&session);
         for (name, table) in &self.commit.tables {
-            session
-                .register_table(TableReference::bare(name.as_str()), Arc::new(Scan::new(&self.lake.store, table)))?;
+            session.register_table(TableReference::bare(name.as_str()), Arc::new(Scan::new(&self.lake, table)))?;
         }
         Ok(session)
     }

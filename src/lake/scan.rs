@@ -9,6 +9,7 @@ use datafusion::catalog::{Session, TableProvider};
 use datafusion::common::stats::Precision;
 use datafusion::common::{DFSchema, Statistics, exec_datafusion_err};
 use datafusion::datasource::listing::PartitionedFile;
+use datafusion::datasource::physical_plan::parquet::DefaultParquetFileReaderFactory;
 use datafusion::datasource::physical_plan::{FileGroup, FileScanConfigBuilder, ParquetSource};
 use datafusion::datasource::source::DataSourceExec;
 use datafusion::datasource::table_schema::TableSchema;
@@ -19,13 +20,15 @@ use datafusion::physical_plan::ExecutionPlan;
 use datafusion::physical_plan::empty::EmptyExec;
 use datafusion::scalar::ScalarValue;
 
-use super::{DataFile, Table};
+use super::at_hand::{AtHand, Readers};
+use super::{DataFile, Lake, Table};
 use crate::schema::{self, MONTH, Type};
 use crate::store::Store;
 
 #[derive(Debug)]
 pub struct Scan {
     store: Store,
+    at_hand: AtHand,
     table: Table,
     schema: SchemaRef,
     /// The same columns with the partition key last, as DataFusion lays them out.
@@ -33,11 +36,12 @@ pub struct Scan {
 }
 
 impl Scan {
-    pub fn new(store: &Store, table: &Table) -> Self {
+    pub fn new(lake: &Lake, table: &Table) -> Self {
         let month = table.partitioned.then(|| Arc::new(Field::new(MONTH, Type::Text.arrow(), true)));
         let layout = TableSchema::builder(schema::arrow_schema(table.file_columns()));
         let layout = layout.with_table_partition_cols(Vec::from_iter(month)).build();
-        Self { store: store.clone(), table: table.only(|file| file.rows > 0), schema: table.schema(), layout }
+        let (store, at_hand) = (lake.store.clone(), lake.at_hand.clone());
+        Self { store, at_hand, table: table.only(|file| file.rows > 0), schema: table.schema(), layout }
     }
 
     fn is_on_month(&self, filter: &Expr) -> bool {
@@ -60,6 +64,13 @@ impl Scan {
             .filter(|(_, allowed)| *allowed == Some(true))
             .map(|(file, _)| file)
             .collect())
+    }
+
+    fn source(&self, state: &dyn Session, files: &[&DataFile]) -> Result<ParquetSource> {
+        let held = |file: &&DataFile| Some((self.store.absolute(&file.path).ok()?, self.at_hand.get(&file.path)?));
+        let others = DefaultParquetFileReaderFactory::new(state.runtime_env().object_store(self.store.url())?);
+        let readers = Readers { at_hand: files.iter().filter_map(held).collect(), others };
+        Ok(ParquetSource::new(self.layout.clone()).with_parquet_file_reader_factory(Arc::new(readers)))
     }
 
     fn partitioned_file(&self, file: &DataFile) -> Result<PartitionedFile> {
@@ -102,8 +113,9 @@ impl TableProvider for Scan {
         let columns = wanted.fields().iter().map(|field| self.layout.table_schema().index_of(field.name()));
         let rows = files.iter().map(|file| file.rows as usize).sum();
         let statistics = Statistics::new_unknown(self.layout.table_schema()).with_num_rows(Precision::Exact(rows));
+        let source = self.source(state, &files)?;
         let group = FileGroup::new(files.into_iter().map(|file| self.partitioned_file(file)).collect::<Result<_>>()?);
-        let config = FileScanConfigBuilder::new(self.store.url(), Arc::new(ParquetSource::new(self.layout.clone())))
+        let config = FileScanConfigBuilder::new(self.store.url(), Arc::new(source))
             .with_file_groups(group.split_files(state.config().target_partitions()))
             .with_projection_indices(Some(columns.collect::<Result<_, _>>()?))?
             .with_statistics(statistics)

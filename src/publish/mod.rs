@@ -6,6 +6,7 @@ mod maintenance;
 mod mirror;
 mod page;
 mod parts;
+mod route;
 mod sinks;
 #[cfg(test)]
 mod tests;

@@ -20,23 +20,20 @@ use tokio::task::{JoinHandle, JoinSet};
 use super::encode::Encoder;
 use super::mirror;
 use super::parts::Parts;
+use super::route::Route;
 use crate::budget::Budget;
 use crate::lake::{Commit, DataFile, Lake, Table};
-use crate::schema::base::Base;
 use crate::schema::{self, MONTH, Type};
 use crate::store::CONCURRENT_REQUESTS;
 use crate::text::digest;
 
 /// A file is closed at about this size, since it is written and mirrored in one piece.
 const FILE_BYTES: usize = 32 << 20;
+const FILES_UNDER_WAY: usize = 3;
 const GROUP_ROWS: usize = 131_072;
 /// Rows of one month that lie together are taken as they are, without a copy, if they are so many on average.
 const SHORTEST_STRETCH: usize = 256;
-/// The published tables that later scopes read.
-const READ_SOON: [&str; 2] = ["points", "requests"];
-/// The largest of the others. It is written in the background, and can be read after [`Writer::catch_up`].
-const READ_LAST: &str = "runs";
-/// Without a memory limit, so much of the base table of runs stays in memory until it is derived.
+/// Without a memory limit, so many bytes of new files stay in memory until they are read.
 const BYTES_AT_HAND: usize = 96 << 20;
 /// A scheduler that has asked a job to stop kills it after about half a minute.
 const LONGEST_CLEAN_UP: Duration = Duration::from_secs(20);
@@ -92,7 +89,7 @@ impl Writer {
             parts: Arc::default(),
             written: Arc::default(),
             securing: Arc::default(),
-            room: Arc::new(Semaphore::new(3 * FILE_BYTES)),
+            room: Arc::new(Semaphore::new(FILES_UNDER_WAY * FILE_BYTES)),
             is_abandoned: Arc::default(),
             behind: Arc::default(),
             known: Arc::new(known),
@@ -104,7 +101,12 @@ impl Writer {
     pub fn within(self, budget: Budget) -> Self {
         let Some(bytes) = budget.buffers().map(|bytes| bytes as usize / budget.threads()) else { return self };
         let most = (GROUP_ROWS.min(bytes >> 12), FILE_BYTES.min(bytes / 12));
-        Self { most, most_at_hand: 0, room: Arc::new(Semaphore::new(most.1)), ..self }
+        let room = Arc::new(Semaphore::new(most.1 * if budget.is_tight() { 1 } else { FILES_UNDER_WAY }));
+        Self { most, room, ..self }.keeping_nothing_at_hand()
+    }
+
+    pub fn keeping_nothing_at_hand(self) -> Self {
+        Self { most_at_hand: 0, ..self }
     }
 
     pub fn lake(&self) -> &Lake {
@@ -188,12 +190,12 @@ impl Writer {
         let (lake, is_abandoned) = (self.lake.clone(), self.is_abandoned.clone().read_owned().await);
         ensure!(!*is_abandoned, "the run has ended");
         self.written.lock().unwrap_or_else(PoisonError::into_inner).push(file.clone());
-        let is_at_hand = name == Base::Runs.name() && lake.at_hand.keep(&file.path, &bytes, self.most_at_hand);
-        let (writer, is_read_soon) = (self.clone(), area == Area::State && !is_at_hand || READ_SOON.contains(&name));
-        let is_read_last = area == Area::Tables && name == READ_LAST;
+        let route = Route::of((area, name), (&file.path, &bytes), &lake.at_hand, self.most_at_hand);
+        let (writer, is_read_soon) = (self.clone(), route == Route::Cached);
         // A task of its own is not dropped halfway, after which the file could appear behind the back of `abandon`.
         let stored = tokio::spawn(async move {
-            let unwritten = is_read_last.then(|| bytes.clone()).zip(writer.behind.clone().try_read_owned().ok());
+            let unwritten =
+                (route == Route::Behind).then(|| bytes.clone()).zip(writer.behind.clone().try_read_owned().ok());
             if unwritten.is_none() {
                 lake.store.put_unsynced(&file.path, bytes.clone(), is_read_soon).await?;
             }

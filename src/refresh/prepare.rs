@@ -200,6 +200,8 @@ impl Run<'_> {
         }
         let (budget, objects) = (Budget::new(self.options.memory_limit).beside(survey.objects())?, wanted.len());
         let writer = Writer::new(&lake, before.filter(|_| !from_nothing)).within(budget);
+        // A cluster reads from the store.
+        let writer = if self.options.cluster.is_some() { writer.keeping_nothing_at_hand() } else { writer };
         self.writer.set(writer.clone()).ok();
         self.progress.stage(format_args!("reading {}", counted(objects as u64, "object")), objects);
         let files = Files::new(&writer);
@@ -249,7 +251,7 @@ impl Run<'_> {
             changes.months = changes::months_of(&changes.entries);
         }
         let budget = Budget::new(self.options.memory_limit).beside(changes.entries.len())?;
-        let mut engine = Engine::new(&lake.store, budget, &self.progress)?;
+        let mut engine = Engine::new(&lake, budget, &self.progress)?;
         if let Some(url) = self.options.cluster.as_ref().filter(|_| !self.options.dry_run) {
             engine = engine.on_cluster(url).await?;
         }

@@ -63,6 +63,20 @@ fn two_executors_publish_the_rows_of_a_local_run() {
 }
 
 #[test]
+fn executors_find_a_step_that_lies_between_two_months() {
+    let Some(place) = Place::s3(Scratch::new()) else { return };
+    let (scratch, lake) = (&place.scratch, format!("{}/lake", place.url));
+    let (url, _scheduler, _executors) = cluster(scratch);
+    let month = |name: &'static str, speed: u32| (1..=9).map(move |day| format!("{name}-0{day},M,8,{speed},10\n"));
+    let days: String = month("2026-03", 1000).chain(month("2026-04", 800)).collect();
+    scratch.write("days.csv", format!("date,model,concurrency,output_tps,tpot_p50_ms\n{days}"));
+    refresh(scratch, &["--source", "days.csv", "--lake", &lake, "--cluster", &url]);
+    let query = "select distinct date, round(change_pct) as change_pct from change_points";
+    let found = scratch.run(&["sql", "--format", "csv", "--lake", &lake, query]).success().stdout;
+    assert_eq!(Vec::from_iter(found.lines()), ["date,change_pct", "2026-04-01,-20.0"]);
+}
+
+#[test]
 fn a_lost_executor_ends_in_a_retry_or_a_clean_failure() {
     let Some(place) = Place::s3(project()) else { return };
     let (scratch, lake) = (&place.scratch, format!("{}/lake", place.url));

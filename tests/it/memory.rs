@@ -41,9 +41,12 @@ fn pieces_give_the_rows_of_one_pass() {
         lines.sort();
         lines
     };
-    let (whole, pieces) = (tables("whole"), tables("pieces"));
-    assert!(whole.len() > 500 && whole.len() == pieces.len(), "{} and {} rows", whole.len(), pieces.len());
-    assert_eq!(whole.iter().zip(&pieces).find(|(whole, pieces)| !agree(whole, pieces)), None);
+    scratch.run(&["run", "--source", "in", "--lake", "roomy", "--memory-limit", "1000G"]).success();
+    let whole = tables("whole");
+    for limited in ["pieces", "roomy"].map(tables) {
+        assert!(whole.len() > 500 && whole.len() == limited.len(), "{} and {} rows", whole.len(), limited.len());
+        assert_eq!(whole.iter().zip(&limited).find(|(whole, limited)| !agree(whole, limited)), None);
+    }
 }
 
 /// The last digits of a variance depend on the order of its rows, and so on which thread read which file.

@@ -46,7 +46,8 @@ pub async fn derive(
             (of_months(&points, &months), derived.get(CHECKPOINTS).map(last_month).unwrap_or_default());
         let traced = months::following(before.files.first().map(|file| file.partition()), &months);
         for share in shares(&["series_id"], points.rows() + before.rows(), most + most / 3) {
-            let mut workspace = shared.workspace(Scope::History, engine::cores())?;
+            // The neighbours scope runs beside it.
+            let mut workspace = shared.workspace(Scope::History, engine::cores().div_ceil(2))?;
             workspace.attach_where("points", &points, share.clone())?;
             workspace.attach_where("current_before", &before, share)?;
             // The last month, and the one before it, from which the next night in the last will start.

@@ -93,7 +93,7 @@ async fn rehearse(shared: Arc<Shared>, months: Vec<String>, file: DataFile) -> R
     let first = shared.build.lake.read_in_batches(runs, &file, REHEARSED_RUNS as usize).await?.next().transpose()?;
     let runs = shared.describe(Rows { schema: runs.schema(), batches: Vec::from_iter(first) })?;
     let mut workspace = workspace(&shared, &months, runs, 1)?.silent();
-    for model in Scope::Month.models().filter(|model| model.is_stored() || model.is_check()) {
+    for model in Scope::Month.stored().into_iter().chain(Scope::Month.models().filter(|model| model.is_check())) {
         workspace.rows(model.name).await?;
     }
     Ok(())

@@ -27,11 +27,9 @@ impl Output {
     /// Derives every model of a scope that is published or kept, and runs the scope's checks.
     pub async fn of(scope: Scope, workspace: &mut Workspace, shared: &Shared) -> Result<Self> {
         let mut output = Self::new(&shared.build.writer);
-        let mut stored: Vec<_> = scope.models().filter(|model| model.is_stored()).collect();
-        // Under a limit, they take turns.
-        let runs_alongside = !shared.build.budget.is_limited();
-        stored.sort_by_key(|model| !model.is_alongside);
-        for model in stored {
+        // Under a tight limit, they take turns.
+        let runs_alongside = !shared.build.budget.is_tight();
+        for model in scope.stored() {
             let rows = match model.is_alongside {
                 true => workspace.stream(model.name).await?,
                 false => workspace.rows(model.name).await?.stream(),

@@ -30,8 +30,10 @@ pub async fn derive(scope: Scope, shared: Arc<Shared>, inputs: Tables) -> Result
         _ => inputs[MONTH_ENDS].rows(),
     };
     let (rows, mut derived) = (current.max(compared / COMPARED_PER_RUN), Tables::new());
+    // The two scopes run side by side.
+    let threads = shared.build.budget.threads().div_ceil(2);
     for share in shares(&["model", "workload"], rows, shared.build.budget.rows()) {
-        let mut workspace = shared.workspace(scope, shared.build.budget.threads())?;
+        let mut workspace = shared.workspace(scope, threads)?;
         for (name, table) in &inputs {
             let is_shared = ["points", CURRENT, "same_day_changes", MONTH_ENDS].contains(&name.as_str());
             workspace.attach_where(name, table, share.clone().filter(|_| is_shared))?;
