@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::sync::LazyLock;
 
+use arrayvec::ArrayString;
 use encoding_rs::{Encoding, UTF_16BE, UTF_16LE, WINDOWS_1252};
 use regex::Regex;
 use unicode_normalization::UnicodeNormalization;
@@ -50,6 +51,9 @@ pub fn composed(text: &str) -> Cow<'_, str> {
 
 /// A file's name as text. Bytes that are not UTF-8 are spelt as `\xC8`, so that two names never become one.
 pub fn file_name(bytes: &[u8]) -> String {
+    if let Ok(name) = str::from_utf8(bytes) {
+        return name.to_owned();
+    }
     bytes.utf8_chunks().fold(String::new(), |name, chunk| {
         chunk.invalid().iter().fold(name + chunk.valid(), |name, byte| format!("{name}\\x{byte:02X}"))
     })
@@ -106,11 +110,16 @@ pub fn sql_literal(text: &str) -> String {
     format!("'{}'", text.replace('\'', "''"))
 }
 
-/// A 128-bit hash of `bytes`, in hexadecimal.
-pub fn digest(bytes: impl AsRef<[u8]>) -> String {
-    let hash = xxhash_rust::xxh3::xxh3_128(bytes.as_ref());
-    let digits = [hex((hash >> 64) as u64), hex(hash as u64)];
-    str::from_utf8(digits.as_flattened()).unwrap_or_default().to_owned()
+/// A 128-bit hash in hexadecimal. Each artifact has several, so it takes no memory of its own.
+pub type Digest = ArrayString<32>;
+
+pub fn digest(bytes: impl AsRef<[u8]>) -> Digest {
+    digest_of(xxhash_rust::xxh3::xxh3_128(bytes.as_ref()))
+}
+
+pub fn digest_of(hash: u128) -> Digest {
+    let halves = [hex((hash >> 64) as u64), hex(hash as u64)];
+    Digest::from_byte_string(&std::array::from_fn(|at| halves[at / 16][at % 16])).expect("digits are text")
 }
 
 /// Sixteen hexadecimal digits. `format!` takes longer than hashing a small file.

@@ -13,7 +13,7 @@ const CROWDED_PCT: u64 = 60;
 
 /// Each batch of months needs the memory that the last one freed, and the system zeroes what it has taken back.
 pub fn keep_freed(is_wanted: bool) {
-    let (milliseconds, largest_kib) = if is_wanted { (10_000, 256 << 10) } else { (5, 32 << 10) };
+    let (milliseconds, largest_kib) = if is_wanted { (10_000, 64 << 10) } else { (5, 32 << 10) };
     // SAFETY: the options are atomic.
     unsafe {
         mi_option_set(mi_option_purge_delay, milliseconds);

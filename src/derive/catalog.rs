@@ -1,4 +1,4 @@
-//! The catalog as the two tables that `hardware.sql` reads.
+//! The catalog as the two tables that `hardware.sql` reads, and the one that it gives.
 
 use std::sync::Arc;
 
@@ -6,10 +6,17 @@ use anyhow::Result;
 use arrow::array::{ArrayRef, Date32Array, Float64Array, Int64Array, RecordBatch, StringViewArray};
 use arrow::datatypes::Date32Type;
 
+use super::{Engine, Parameters, Scope};
 use crate::catalog::{Catalog, Price};
 use crate::engine::Rows;
 
-pub fn catalog_tables(catalog: &Catalog) -> Result<[(&'static str, Rows); 2]> {
+pub async fn hardware(engine: Engine, catalog: Catalog, parameters: Parameters) -> Result<Rows> {
+    let mut workspace = engine.workspace(Scope::Artifact, &parameters, 1);
+    catalog_tables(&catalog)?.into_iter().try_for_each(|(name, rows)| workspace.hold(name, rows))?;
+    workspace.rows("hardware").await
+}
+
+fn catalog_tables(catalog: &Catalog) -> Result<[(&'static str, Rows); 2]> {
     let parts = || catalog.hardware.values();
     let parts = RecordBatch::try_from_iter([
         ("hardware", Arc::new(StringViewArray::from_iter_values(catalog.hardware.keys())) as ArrayRef),

@@ -16,7 +16,7 @@ mod user_sql;
 mod wide;
 mod workspace;
 
-pub use catalog::catalog_tables;
+pub use catalog::hardware;
 pub use engine::Engine;
 pub use explain::explain;
 pub use given::model_on;

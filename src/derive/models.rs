@@ -114,6 +114,10 @@ impl Scope {
         MODELS.iter().filter(move |model| model.scopes.contains(&self))
     }
 
+    pub fn checks(self) -> impl Iterator<Item = &'static Model> {
+        self.models().filter(|model| model.is_check())
+    }
+
     /// Those that are written. The published ones come first, since they take longest to encode.
     pub fn stored(self) -> Vec<&'static Model> {
         let mut stored = Vec::from_iter(self.models().filter(|model| model.is_stored()));
@@ -136,7 +140,7 @@ pub fn template(path: &str) -> Option<&'static str> {
 /// Changes with the built-in SQL.
 pub fn fingerprint() -> String {
     let models = MODELS.iter().filter_map(|model| template(model.path));
-    digest(models.chain(SQL.files().filter_map(File::contents_utf8)).collect::<String>())
+    digest(models.chain(SQL.files().filter_map(File::contents_utf8)).collect::<String>()).to_string()
 }
 
 fn parse<'a, T: Deserialize<'a>>(word: &'a str, path: &str) -> T {

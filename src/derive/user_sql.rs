@@ -60,7 +60,7 @@ impl UserSql {
         let listed = |queries: &BTreeMap<String, Query>| {
             queries.iter().map(|(name, query)| format!("{name}\0{}\0", query.sql)).collect::<String>()
         };
-        crate::text::digest(format!("{}\0{}", listed(&self.tables), listed(&self.checks)))
+        crate::text::digest(format!("{}\0{}", listed(&self.tables), listed(&self.checks))).to_string()
     }
 }
 

@@ -268,8 +268,10 @@ impl Workspace {
             options.execution.target_partitions = 1;
         }
         // A join that wants few of the stored points then decodes only those. Such a plan is not used again.
+        // The deployment scope wants most points of the months that it reads.
+        let is_choosy = matches!(self.models, Models::BuiltIn(scope) if scope != Scope::Deployment);
         let scans_points = |name: &String| name == "points" && matches!(self.inputs.get(name), Some(Input::Stored(..)));
-        if references.iter().any(scans_points) && matches!(self.models, Models::BuiltIn(_)) {
+        if references.iter().any(scans_points) && is_choosy {
             options.set("datafusion.optimizer.enable_dynamic_filter_pushdown", "true")?;
             options.execution.parquet.pushdown_filters = true;
         }

@@ -5,7 +5,6 @@ use std::sync::Arc;
 
 use datafusion::common::tree_node::{Transformed, TransformedResult, TreeNode};
 use datafusion::config::ConfigOptions;
-use datafusion::datasource::source::DataSourceExec;
 use datafusion::error::Result;
 use datafusion::physical_optimizer::PhysicalOptimizerRule;
 use datafusion::physical_plan::ExecutionPlan;
@@ -19,7 +18,7 @@ pub struct FiltersKeepBatches;
 impl PhysicalOptimizerRule for FiltersKeepBatches {
     fn optimize(&self, plan: Plan, _: &ConfigOptions) -> Result<Plan> {
         // The copy frees the text of the rows that were read from a file for nothing.
-        if plan.exists(|part| Ok(part.is::<DataSourceExec>()))? {
+        if super::scans_a_file(&plan) {
             return Ok(plan);
         }
         plan.transform_up(|plan| match plan.downcast_ref::<FilterExec>() {

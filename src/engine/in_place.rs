@@ -13,7 +13,6 @@ use arrow::datatypes::{Int64Type, SchemaRef};
 use datafusion::common::Statistics;
 use datafusion::common::tree_node::{Transformed, TransformedResult, TreeNode, TreeNodeRecursion};
 use datafusion::config::ConfigOptions;
-use datafusion::datasource::source::DataSourceExec;
 use datafusion::error::Result;
 use datafusion::execution::{SendableRecordBatchStream, TaskContext};
 use datafusion::physical_expr::EquivalenceProperties;
@@ -29,7 +28,7 @@ use datafusion::physical_plan::{
 use futures::{TryFutureExt, stream};
 use rayon::prelude::*;
 
-use super::row_hashes;
+use super::{row_hashes, scans_a_file};
 
 type Plan = Arc<dyn ExecutionPlan>;
 type Window = Arc<dyn WindowExpr>;
@@ -52,8 +51,7 @@ impl PhysicalOptimizerRule for WindowsInPlace {
                 let evaluator = standard(window).map(|own| own.get_standard_func_expr().create_evaluator());
                 matches!(evaluator, Some(Ok(evaluator)) if !evaluator.uses_window_frame())
             };
-            let may_spill =
-                windows.is_some() && self.is_limited && plan.exists(|part| Ok(part.is::<DataSourceExec>()))?;
+            let may_spill = windows.is_some() && self.is_limited && scans_a_file(&plan);
             Ok(match windows.filter(|windows| !may_spill && windows.iter().all(has_no_frame)) {
                 Some(windows) => Transformed::yes(InPlace::plan(plan.children()[0], windows, plan.schema())),
                 None => Transformed::no(plan),
@@ -169,7 +167,7 @@ fn stretches(lengths: impl Iterator<Item = usize>) -> Vec<Range<usize>> {
     lengths.scan(0, |end, length| Some(std::mem::replace(end, *end + length)..*end)).collect()
 }
 
-fn joined(pieces: Vec<ArrayRef>) -> Result<ArrayRef> {
+pub(super) fn joined(pieces: Vec<ArrayRef>) -> Result<ArrayRef> {
     Ok(concat(&Vec::from_iter(pieces.iter().map(AsRef::as_ref)))?)
 }
 

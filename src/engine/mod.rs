@@ -6,6 +6,7 @@ mod functions;
 mod in_place;
 mod json;
 mod lookup;
+mod median;
 mod percentiles;
 mod pool;
 mod predicate;
@@ -14,14 +15,16 @@ mod spilled;
 mod steps;
 mod windows;
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use anyhow::Result;
+use datafusion::datasource::source::DataSourceExec;
 use datafusion::execution::SessionStateBuilder;
 use datafusion::execution::memory_pool::MemoryLimit;
 use datafusion::execution::runtime_env::{RuntimeEnv, RuntimeEnvBuilder};
 use datafusion::logical_expr::AggregateUDF;
 use datafusion::physical_optimizer::optimizer::PhysicalOptimizer;
+use datafusion::physical_plan::ExecutionPlan;
 use datafusion::prelude::{SQLOptions, SessionConfig, SessionContext};
 
 use crate::budget::Budget;
@@ -41,7 +44,8 @@ const IDLE_RULES: [&str; 4] =
     ["eliminate_join", "extract_leaf_expressions", "push_down_leaf_projections", "rewrite_set_comparison"];
 
 pub fn cores() -> usize {
-    std::thread::available_parallelism().map_or(1, usize::from)
+    static CORES: LazyLock<usize> = LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
+    *CORES
 }
 
 /// Lets another thread take the task that this one last started or woke. Tokio would keep it for this thread, which
@@ -104,7 +108,7 @@ pub fn session_for_built_in(resources: &Resources, partitions: usize) -> Session
     let mut rules = PhysicalOptimizer::new().rules;
     // Merging projections of a hundred columns takes longer than to run them.
     rules.retain(|rule| rule.name() != "ProjectionPushdown");
-    rules.insert(0, Arc::new(lookup::LeftJoinsAsLookups));
+    rules.insert(0, Arc::new(lookup::JoinsAsLookups));
     rules.insert(1, Arc::new(filters::FiltersKeepBatches));
     rules.insert(2, Arc::new(in_place::WindowsInPlace { is_limited }));
     let session =
@@ -113,6 +117,7 @@ pub fn session_for_built_in(resources: &Resources, partitions: usize) -> Session
         session.remove_optimizer_rule(rule);
     }
     session.register_udf(coalesce::eager_coalesce());
+    session.register_udaf(median::flat_median());
     session
 }
 
@@ -120,6 +125,10 @@ fn session_with(resources: &Resources, state: SessionStateBuilder) -> SessionCon
     let session = state.with_runtime_env(resources.runtime.clone()).with_default_features().build().into();
     register_functions(&session, resources.most_values);
     session
+}
+
+fn scans_a_file(plan: &Arc<dyn ExecutionPlan>) -> bool {
+    plan.is::<DataSourceExec>() || plan.children().into_iter().any(scans_a_file)
 }
 
 /// `percentiles` spills beyond `most_values`.

@@ -3,8 +3,8 @@
 
 use std::sync::{Arc, LazyLock};
 
-use arrow::array::{Array, ArrayRef, AsArray, Float64Array, Int64Array, NullArray, StructArray};
-use arrow::compute::{cast, concat};
+use arrow::array::{Array, ArrayRef, AsArray, Float64Array, Int64Array, NullArray, StructArray, new_empty_array};
+use arrow::compute::cast;
 use arrow::datatypes::DataType::{Float64, Int64};
 use arrow::datatypes::{DataType, Date32Type, Field, FieldRef, Fields, Float64Type, Int64Type};
 use chrono::Datelike;
@@ -15,6 +15,7 @@ use datafusion::logical_expr::{Accumulator, AggregateUDF, AggregateUDFImpl, Sign
 use datafusion::scalar::ScalarValue;
 use foldhash::HashMap;
 
+use super::in_place::joined;
 use crate::statistics::steps::{SHORTEST_LEVEL, Step, steps};
 
 static STEP: LazyLock<Fields> = LazyLock::new(|| {
@@ -90,10 +91,7 @@ impl Accumulator for Arguments {
     }
 
     fn state(&mut self) -> Result<Vec<ScalarValue>> {
-        let whole = |at| {
-            let (none, pieces) = (arrow::array::new_empty_array(&kind_of(at)), self.pieces(at)?);
-            Ok(list(concat(&Vec::from_iter(pieces.iter().chain([&none]).map(AsRef::as_ref)))?))
-        };
+        let whole = |at| Ok(list(joined([vec![new_empty_array(&kind_of(at))], self.pieces(at)?].concat())?));
         (0..self.0.len()).map(whole).collect()
     }
 

@@ -66,7 +66,8 @@ impl Evidence {
             if !entry.models.contains("") {
                 return Vec::new();
             }
-            let named = (!distrusted.contains(&entry.source)).then(|| reader.read(&entry.artifact));
+            let named =
+                (!distrusted.iter().any(|source| **source == *entry.source)).then(|| reader.read(&entry.artifact));
             let around = describers.iter().flat_map(|&(at, _)| &files[at].accounts);
             let accounts = entry.accounts.iter().chain(around).chain(named.iter().flat_map(|named| &named.accounts));
             accounts.filter_map(|account| account.get(Col::Model)).map(str::to_owned).collect()

@@ -159,7 +159,7 @@ fn object(path: String, file: &Stat) -> Object {
         path,
         size: file.st_size as u64,
         modified: DateTime::from_timestamp(modified, 0).unwrap_or_default(),
-        tag: Some(digest(marks.to_byte_slice())),
+        tag: Some(digest(marks.to_byte_slice()).to_string()),
     }
 }
 

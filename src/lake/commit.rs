@@ -157,7 +157,7 @@ impl Commit {
 
 /// Of all in a commit that decides which rows are read.
 fn hash(commit: &Value) -> String {
-    digest(format!("{}{}", commit["tables"], commit["state"]))
+    digest(format!("{}{}", commit["tables"], commit["state"])).to_string()
 }
 
 impl Table {

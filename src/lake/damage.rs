@@ -41,7 +41,7 @@ impl Lake {
         let bytes = self.store.get_if_present(&file.path).await?;
         self.check_size(&file.path, file.bytes, bytes.as_ref().map(|bytes| bytes.len() as u64))?;
         let changed = || Damage::new(self.store.describe(&file.path), "its content has changed").into();
-        bytes.filter(|bytes| digest(bytes) == file.hash).ok_or_else(changed)
+        bytes.filter(|bytes| *digest(bytes) == file.hash).ok_or_else(changed)
     }
 
     /// Reads the files, and returns those that are damaged.

@@ -44,7 +44,7 @@ use convert::{Memo, Reader, Rows};
 use syntax::Document;
 
 use crate::schema::manifest::{Entry, Status};
-use crate::text::digest;
+use crate::text::{Digest, digest};
 
 /// Files that are known by name to hold no results, and can be too large to download for nothing.
 const BINARY_EXTENSIONS: [&str; 20] = [
@@ -76,7 +76,7 @@ pub struct Input<'a> {
     pub size: u64,
     pub content: Content,
     /// The [`digest`] of its bytes, if they were all read.
-    pub hash: Option<String>,
+    pub hash: Option<Digest>,
     /// The files that [`beside`] asked for and that exist.
     pub beside: &'a [(String, Bytes)],
     /// The sorted names of other artifacts below its own, which no file in it may take.
@@ -110,6 +110,7 @@ pub struct Normalizer {
     memos: hashbrown::HashMap<String, Memo, foldhash::fast::RandomState>,
     rows: Rows,
     /// Those of the last entry, which the next mostly has too.
+    source: Arc<str>,
     months: Arc<BTreeSet<String>>,
     models: Arc<BTreeSet<String>>,
     /// What became of each file and its values, if `inspect` is asking.
@@ -125,8 +126,8 @@ impl Default for Normalizer {
 
 impl Normalizer {
     pub fn new(sink: Sink) -> Self {
-        let (document, memos, months, models) = Default::default();
-        Self { document, memos, rows: Rows::new(sink), months, models, inspected: None }
+        let (document, memos, source, months, models) = Default::default();
+        Self { document, memos, rows: Rows::new(sink), source, months, models, inspected: None }
     }
 
     /// Returns an entry for the object and for each file in it. Their versions are left for the caller.
@@ -154,8 +155,8 @@ impl Normalizer {
             // A file and its compressed copy are duplicates.
             let hash = match &member.content {
                 Content::File(own) if !is_plain || member.path != path => Some(digest(own)),
-                Content::Log(log, _) => Some(log.digest.clone()),
-                _ => hash.clone().filter(|_| member.path == path),
+                Content::Log(log, _) => Some(log.digest),
+                _ => hash.filter(|_| member.path == path),
             };
             let packed_beside =
                 || formats::beside(&member.path).into_iter().filter_map(|path| files.get_key_value(&path));
@@ -221,9 +222,12 @@ impl Normalizer {
         faults.retain(|fault| is_loaded || is_rejected && outcome.is_ok() || fault.code == "unclear_shape");
         faults.into_iter().chain(outcome.err()).for_each(|fault| reader.findings.add_fault(fault));
         let findings = reader.emit_findings();
+        if *self.source != rules.source {
+            self.source = rules.source.as_str().into();
+        }
         let entry = Entry {
-            source: rules.source.clone(),
-            format: reader.format.map(str::to_owned),
+            source: self.source.clone(),
+            format: reader.format.map(Into::into),
             status: if is_loaded {
                 Status::Loaded
             } else if is_rejected {
@@ -239,8 +243,8 @@ impl Normalizer {
             models: shared(&mut self.models, reader.models.iter()),
             artifact: path.clone(),
             object: String::new(),
-            version: String::new(),
-            substance: String::new(),
+            version: Digest::new(),
+            substance: Digest::new(),
             content_hash: None,
             described_as: 0,
             expired: false,

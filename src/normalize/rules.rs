@@ -83,7 +83,7 @@ impl Rules {
         );
         Ok(Self {
             source: source.name.clone(),
-            fingerprint: digest(format!("{} {settings:?}", crate::READERS)),
+            fingerprint: digest(format!("{} {settings:?}", crate::READERS)).to_string(),
             set: checked(&source.set, style)?,
             groups: source.groups.iter().map(group).collect::<Result<_, String>>()?,
             template: source

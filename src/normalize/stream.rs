@@ -23,7 +23,7 @@ impl<'a> Input<'a> {
     pub fn open(rules: &Rules, path: &'a str, size: u64, file: impl Read) -> io::Result<Self> {
         let mut file = Watched { file, hash: Xxh3::new(), failure: None };
         let (content, is_whole) = open(rules, path, size, &mut file);
-        let hash = is_whole.then(|| format!("{:032x}", file.hash.digest128()));
+        let hash = is_whole.then(|| crate::text::digest_of(file.hash.digest128()));
         file.failure.map_or(Ok(Self { path, size, content, hash, beside: &[], taken: &[] }), Err)
     }
 }

@@ -219,7 +219,7 @@ async fn assert_settled(lake: &Lake, months: Months) {
     let mut current = BTreeMap::new();
     for object in lake.store.list("current").await.unwrap() {
         let hash = digest(lake.store.get_if_present(&object.path).await.unwrap().unwrap());
-        current.insert(object.path, hash);
+        current.insert(object.path, hash.to_string());
     }
     let name = |month: &str| format!("current/numbers/month={month}/part-0.parquet");
     let expected: BTreeMap<_, _> = commit.files().map(|file| (name(file.partition()), file.hash.clone())).collect();

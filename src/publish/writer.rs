@@ -179,7 +179,7 @@ impl Writer {
         rows: u64,
         bytes: Bytes,
     ) -> Result<DataFile> {
-        let (table, hash) = (format!("{}/{name}/", area.folder()), digest(&bytes));
+        let (table, hash) = (format!("{}/{name}/", area.folder()), digest(&bytes).to_string());
         let is_same = |file: &&DataFile| file.month == month && file.path.starts_with(&table);
         if let Some(file) = self.known.get(&hash).and_then(|files| files.iter().find(is_same)) {
             return Ok(file.clone());

@@ -83,7 +83,7 @@ impl Changes {
                 && !old.content_hash.as_deref().is_some_and(|hash| hashes.contains(hash))
         };
         for (source, &had) in before {
-            let lost = self.stale.iter().filter(|old| old.source == *source).filter(is_lost).count() as u64;
+            let lost = self.stale.iter().filter(|old| *old.source == **source).filter(is_lost).count() as u64;
             if lost == had && !named.contains(&source.as_str()) {
                 bail!(
                     "the lake holds the source `{source}`, which this run does not name, so nothing is published. \
@@ -130,7 +130,7 @@ pub fn census(entries: &[Entry]) -> BTreeMap<String, u64> {
     entries
         .iter()
         .filter(|entry| counts(entry))
-        .for_each(|entry| *counts_by_source.entry(entry.source.clone()).or_default() += 1);
+        .for_each(|entry| *counts_by_source.entry(entry.source.to_string()).or_default() += 1);
     counts_by_source
 }
 
@@ -165,13 +165,11 @@ fn linked_months(entries: &[Entry]) -> BTreeSet<String> {
         let folder = entry.folder();
         std::iter::once(0)
             .chain(folder.match_indices('/').map(|(at, _)| at + 1))
-            .map(move |end| (entry.source.as_str(), &folder[..end]))
+            .map(move |end| (&*entry.source, &folder[..end]))
     }
     let undated = || entries.iter().filter(|entry| entry.months.contains(UNDATED));
     let homes: HashSet<(&str, &str)> = undated()
-        .map(|entry| {
-            (entry.source.as_str(), if entry.format.as_deref() == Some("home-made") { "" } else { entry.folder() })
-        })
+        .map(|entry| (&*entry.source, if entry.format.as_deref() == Some("home-made") { "" } else { entry.folder() }))
         .collect();
     if homes.is_empty() {
         return BTreeSet::new();

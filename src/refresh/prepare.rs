@@ -14,6 +14,7 @@ use super::{Run, base_tables, read, refusal, requests};
 use crate::budget::Budget;
 use crate::catalog::Catalog;
 use crate::derive::{self, Engine, Parameters, UserSql};
+use crate::engine::Rows;
 use crate::error::usage;
 use crate::lake::{Commit, DataFile, FORMAT_VERSION, Inputs, Lake, LastRun, Tables};
 use crate::pipeline::{Frontier, Pipeline};
@@ -22,7 +23,7 @@ use crate::publish::{self, Writer};
 use crate::schema::base::Base;
 use crate::schema::manifest::{self, Entry};
 use crate::store::{Location, Store};
-use crate::text::{counted, digest};
+use crate::text::{Digest, counted, digest};
 use crate::{READERS, VERSION};
 
 pub struct Prepared {
@@ -50,7 +51,7 @@ struct Reading {
     files: Vec<(Base, DataFile)>,
     objects: usize,
     /// The versions that the last commit knows, by entry.
-    versions: HashMap<i64, String>,
+    versions: HashMap<i64, Digest>,
 }
 
 impl Settings {
@@ -72,8 +73,9 @@ impl Settings {
             parameters.clone().with("frontier", Frontier { targets: Vec::new(), ..pipeline.frontier.clone() });
         Inputs {
             listing,
-            formulas: digest(format!("{VERSION} {READERS} {} {catalog:?} {formulas:?}", derive::fingerprint())),
-            extras: digest(format!("{} {:?}", user_sql.fingerprint(), pipeline.frontier.targets)),
+            formulas: digest(format!("{VERSION} {READERS} {} {catalog:?} {formulas:?}", derive::fingerprint()))
+                .to_string(),
+            extras: digest(format!("{} {:?}", user_sql.fingerprint(), pipeline.frontier.targets)).to_string(),
         }
     }
 }
@@ -105,6 +107,9 @@ impl Run<'_> {
             Some(folder) => Lake::new(Store::open(&Location::Local(folder.path().to_owned()))?),
             None => self.lake.clone(),
         };
+        // Reading a few objects leaves a core idle.
+        let engine = Engine::new(&lake, Budget::default(), &self.progress)?;
+        let hardware = tokio::spawn(derive::hardware(engine, settings.catalog.clone(), settings.parameters.clone()));
         let reading = self.read(&survey, &settings.catalog, lake, before.as_ref(), &last_run).await?;
         let objects_read = reading.objects;
         inputs.listing = survey.fingerprint_after(&reading.changes.entries);
@@ -115,14 +120,15 @@ impl Run<'_> {
                 .entries
                 .iter()
                 .filter(|entry| reading.versions.get(&entry.key()) != Some(&entry.version));
-            last_run.touched = touched.map(|entry| (touched_key(entry), entry.version.clone())).collect();
+            last_run.touched = touched.map(|entry| (touched_key(entry), entry.version.to_string())).collect();
             last_run.listing = inputs.listing;
             return Ok(Prepared { commit: commit.clone(), writer: None, last_run, objects_read, notices });
         }
 
         let writer = reading.writer.clone();
         let reusable = same_formulas.filter(|_| !options.dry_run);
-        let Built { tables, state, health } = self.build(settings, reading, before.as_ref(), reusable).await?;
+        let Built { tables, state, health } =
+            self.build(settings, hardware.await??, reading, before.as_ref(), reusable).await?;
         writer.secure().await?;
         let (newest, published) = match (&options.salvage, before) {
             (Some(salvage), _) => (salvage.newest, salvage.published.clone()),
@@ -209,7 +215,7 @@ impl Run<'_> {
         let files = files.finish();
         kept.extend(read.unchanged);
         let census = changes::census(&known);
-        let versions = known.iter().map(|entry| (entry.key(), entry.version.clone())).collect();
+        let versions = known.iter().map(|entry| (entry.key(), entry.version)).collect();
         let changes = Changes::new(known, kept, read.entries, catalog.names(), self.pipeline.distrusted());
         let files = files.await?;
         if !self.options.allow_shrink {
@@ -235,11 +241,12 @@ impl Run<'_> {
     async fn build(
         &self,
         settings: Settings,
+        hardware: Rows,
         reading: Reading,
         before: Option<&Commit>,
         reusable: Option<&Commit>,
     ) -> Result<Built> {
-        let (Settings { catalog, parameters, user_sql }, Reading { lake, writer, mut changes, files, .. }) =
+        let (Settings { parameters, user_sql, .. }, Reading { lake, writer, mut changes, files, .. }) =
             (settings, reading);
         let state = before.map(|commit| commit.state.clone()).unwrap_or_default();
         let mut base = base_tables::update(&self.lake, &writer, &state, &changes, &files, self.options.dry_run).await?;
@@ -257,7 +264,7 @@ impl Run<'_> {
         }
         let has_records = changes.entries.iter().any(|entry| entry.records > 0);
         let built =
-            Build { lake, writer, engine, parameters, catalog, user_sql, budget }.run(base, derived, changes).await?;
+            Build { lake, writer, engine, parameters, hardware, user_sql, budget }.run(base, derived, changes).await?;
 
         let like = built.health.unread_examples.first().map(|file| format!(", though {file} looks like one"));
         let why = format!(

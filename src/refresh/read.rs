@@ -18,7 +18,7 @@ use crate::normalize::{self, Content, Input, Normalizer, Sink};
 use crate::progress::Progress;
 use crate::schema::manifest::Entry;
 use crate::store::{CONCURRENT_REQUESTS, Object};
-use crate::text::digest;
+use crate::text::{Digest, digest};
 
 /// How much may be downloaded ahead of the threads that read it. One larger object goes alone.
 const BYTES_AHEAD: u64 = 128 << 20;
@@ -33,10 +33,10 @@ pub struct Read {
 }
 
 struct Fetched {
-    version: String,
+    version: Digest,
     size: u64,
     content: Content,
-    hash: Option<String>,
+    hash: Option<Digest>,
     beside: Vec<(String, Bytes)>,
 }
 
@@ -130,7 +130,7 @@ async fn download(survey: &Survey, remote: Vec<Wanted>, sender: mpsc::Sender<Job
 async fn fetch(found: &Found, paths: &mut Paths) -> Result<Fetched> {
     let (Found { source, version, .. }, Object { path, size, .. }) = (found, found.object());
     if let Some(content) = normalize::unfetched(path, *size, &source.rules) {
-        return Ok(Fetched { version: version.clone(), size: *size, content, hash: None, beside: Vec::new() });
+        return Ok(Fetched { version: *version, size: *size, content, hash: None, beside: Vec::new() });
     }
     let (object, bytes) = source.listing.fetch(found.object(), paths).await?;
     let (mut objects, mut files) = (Vec::new(), Vec::new());
@@ -141,7 +141,7 @@ async fn fetch(found: &Found, paths: &mut Paths) -> Result<Fetched> {
     }
     let (size, hash) = (bytes.len() as u64, Some(digest(&bytes)));
     let version = match object {
-        Cow::Borrowed(_) if objects.len() == found.beside().count() => version.clone(),
+        Cow::Borrowed(_) if objects.len() == found.beside().count() => *version,
         _ => source.version(path, std::iter::once(&object).chain(&objects).map(Cow::as_ref)),
     };
     Ok(Fetched { version, size, content: Content::File(bytes), hash, beside: files })
@@ -221,12 +221,7 @@ fn work(
             let input = Input { path, size, content, hash, beside: &beside, taken: &names };
             (normalizer.read(rules, input)?, &mut read.entries)
         };
-        let stamps = std::iter::repeat_n((version, substance), entries.len());
-        list.extend(entries.into_iter().zip(stamps).map(|(entry, (version, substance))| Entry {
-            version,
-            substance,
-            ..entry
-        }));
+        list.extend(entries.into_iter().map(|entry| Entry { version, substance, ..entry }));
         progress.step();
     }
     normalizer.finish().map(|()| read)

@@ -15,7 +15,7 @@ use crate::normalize::{self, Rules};
 use crate::pipeline::Pipeline;
 use crate::schema::manifest::{Entry, Status};
 use crate::store::{Location, Object};
-use crate::text::digest;
+use crate::text::{Digest, digest};
 
 pub struct Source {
     pub listing: Listing,
@@ -32,7 +32,7 @@ pub struct Found {
     at: usize,
     /// Those of the files beside it that give it context.
     beside: Box<[usize]>,
-    pub version: String,
+    pub version: Digest,
 }
 
 /// An object to read.
@@ -77,7 +77,7 @@ impl Found {
 impl Source {
     /// An object's version, from the tags of it and the files beside it, and the names of those below it.
     /// Without a tag, it is new every time.
-    pub fn version<'a>(&self, path: &str, objects: impl Iterator<Item = &'a Object>) -> String {
+    pub fn version<'a>(&self, path: &str, objects: impl Iterator<Item = &'a Object>) -> Digest {
         let mut text = String::with_capacity(128) + &self.rules.fingerprint;
         for object in objects {
             text.push(' ');
@@ -176,12 +176,9 @@ impl Survey {
     pub fn sort(&self, before: &[Entry], touched: &BTreeMap<String, String>, full: bool) -> (Vec<Entry>, Vec<Wanted>) {
         let mut known: HashMap<(&str, &str), Vec<Entry>> = HashMap::default();
         for entry in before {
-            let version =
-                (!touched.is_empty()).then(|| touched.get(&touched_key(entry))).flatten().unwrap_or(&entry.version);
-            known
-                .entry((&entry.source, &entry.object))
-                .or_default()
-                .push(Entry { version: version.clone(), ..entry.clone() });
+            let newer = (!touched.is_empty()).then(|| touched.get(&touched_key(entry))?.parse().ok());
+            let version = newer.flatten().unwrap_or(entry.version);
+            known.entry((&entry.source, &entry.object)).or_default().push(Entry { version, ..entry.clone() });
         }
         let (mut kept, mut wanted) = (Vec::new(), Vec::new());
         for (at, found) in self.found.iter().enumerate() {
@@ -212,7 +209,7 @@ impl Survey {
 
     fn reserve_names(&self, wanted: &mut [Wanted], expired: &[Entry]) {
         let expired: BTreeSet<(String, String)> =
-            expired.iter().map(|entry| (entry.source.clone(), entry.artifact.clone())).collect();
+            expired.iter().map(|entry| (entry.source.to_string(), entry.artifact.clone())).collect();
         for wanted in wanted {
             let found = self.found(wanted);
             let (source, path) = (&found.source, &found.object().path);

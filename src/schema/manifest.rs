@@ -1,5 +1,6 @@
 //! The manifest: what was read from each object, so that the next run knows what it can keep.
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
@@ -9,7 +10,7 @@ use arrow::compute::take;
 use arrow::datatypes::Int64Type;
 
 use super::account::Account;
-use crate::text::split_path;
+use crate::text::{Digest, split_path};
 
 pub const NAME: &str = "manifest";
 
@@ -34,18 +35,18 @@ impl Status {
 /// One artifact: an object, or a file inside one.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Entry {
-    pub source: String,
+    pub source: Arc<str>,
     pub artifact: String,
     /// The object that holds it, which is the artifact itself unless it lies in an archive.
     pub object: String,
     /// Changes when the object, a file that it takes context from, or the way to read it changes.
-    pub version: String,
+    pub version: Digest,
     /// The same, but from the bytes: it stays when a file is only touched.
-    pub substance: String,
-    pub format: Option<String>,
+    pub substance: Digest,
+    pub format: Option<Cow<'static, str>>,
     pub status: Status,
     pub size_bytes: u64,
-    pub content_hash: Option<String>,
+    pub content_hash: Option<Digest>,
     pub records: u64,
     /// The months in which it has runs, requests or power samples. Like its accounts and models, they are mostly
     /// those of its neighbours, and then held once.
@@ -139,7 +140,7 @@ pub fn records(entries: &[Entry]) -> Result<RecordBatch> {
 /// The source and folder of each power log.
 pub fn metered_folders(entries: &[Entry]) -> BTreeSet<(&str, &str)> {
     let logs = entries.iter().filter(|entry| entry.format.as_deref() == Some("power-log"));
-    logs.map(|entry| (entry.source.as_str(), entry.folder())).collect()
+    logs.map(|entry| (&*entry.source, entry.folder())).collect()
 }
 
 pub fn metered_folders_table(entries: &[Entry]) -> Result<RecordBatch> {
@@ -153,6 +154,7 @@ pub fn from_batch(batch: &RecordBatch) -> Result<Vec<Entry>> {
     let text = |name| column(name)?.as_string_view_opt().context("the manifest is damaged");
     let number = |name| column(name)?.as_primitive_opt::<Int64Type>().context("the manifest is damaged");
     let optional = |array: &StringViewArray, row| array.is_valid(row).then(|| array.value(row).to_owned());
+    let digest = |text: &str| text.parse::<Digest>().ok().context("the manifest is damaged");
     let (source, artifact, object) = (text("source")?, text("artifact")?, text("object")?);
     let (version, substance, months) = (text("version")?, text("substance")?, text("months")?);
     let (format, status) = (text("format")?, text("status")?);
@@ -166,18 +168,18 @@ pub fn from_batch(batch: &RecordBatch) -> Result<Vec<Entry>> {
             accounts: Arc::new(parsed(accounts, row)?),
             models: Arc::new(parsed(models, row)?),
             described_as: described_as.map_or(0, |hashes| hashes.value(row)),
-            source: source.value(row).to_owned(),
+            source: source.value(row).into(),
             artifact: artifact.value(row).to_owned(),
             object: object.value(row).to_owned(),
-            version: version.value(row).to_owned(),
-            substance: substance.value(row).to_owned(),
-            format: optional(format, row),
+            version: digest(version.value(row))?,
+            substance: digest(substance.value(row))?,
+            format: optional(format, row).map(Cow::Owned),
             status: [Status::Loaded, Status::Rejected]
                 .into_iter()
                 .find(|known| known.name() == status.value(row))
                 .unwrap_or(Status::Skipped),
             size_bytes: size_bytes.value(row) as u64,
-            content_hash: optional(content_hash, row),
+            content_hash: content_hash.is_valid(row).then(|| digest(content_hash.value(row))).transpose()?,
             records: records.value(row) as u64,
             months: Arc::new(months.value(row).split_whitespace().map(str::to_owned).collect()),
             context: context.value(row) as u64,

@@ -42,8 +42,9 @@ anchored as (
             then coalesce(latency_scale, 1)
             else 1
         end as scale
-    from comparable
-    join copy_candidates using (pattern)
+    from copy_candidates
+    left join comparable using (pattern)
+    where anchors > 0
 )
 
 select

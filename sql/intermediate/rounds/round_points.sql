@@ -8,7 +8,7 @@
 with differing as (
     select
         identity,
-        {{ served_by | each("min($) <> max($) as $s_differ") }},
+        {{ served_by | each("min(hash_key($)) filter (where $ is not null) <> max(hash_key($)) filter (where $ is not null) as $s_differ") }},
         -- Lengths that were only rounded to one workload may come from different requests.
         count(isl) = 0 and {{ lengths_spread("isl_mean", "osl_mean") }} as lengths_differ
     from round_identities
@@ -25,7 +25,7 @@ served as (
             else rounds.identity
         end as identity
     from round_identities as rounds
-    join differing on differing.identity = rounds.identity
+    left join differing on differing.identity = rounds.identity
 ),
 
 -- Two rows of one file with the same round number differ in something that was not recognised.

@@ -31,7 +31,10 @@ fn recognises(report: Value) -> bool {
 
 fn beside(path: &str) -> Vec<String> {
     let (folder, name) = split_path(path);
-    let Some((stem, ending)) = name.split_once(REPORT) else { return Vec::new() };
+    // Few names have it, and `contains` tells that sooner.
+    let Some((stem, ending)) = name.contains(REPORT).then(|| name.split_once(REPORT)).flatten() else {
+        return Vec::new();
+    };
     let (prefix, mut paths) = match (stem.rsplit_once("stage_"), pool_prefix(stem)) {
         (_, Some(prefix)) => {
             (prefix, Vec::from_iter((0..8).map(|stage| format!("{folder}{prefix}stage_{stage}{REPORT}{ending}"))))

@@ -33,7 +33,7 @@ const SECONDS_AROUND_MIDNIGHT: (f64, f64) = (3600.0, 86_400.0);
 #[derive(Default)]
 pub struct Log {
     /// Of its text, if it was streamed.
-    pub digest: String,
+    pub digest: crate::text::Digest,
     /// Its first row and what its columns are for, unless a harness wrote it.
     header: Option<(Frame, Settings)>,
     groups: Vec<Group>,

@@ -100,7 +100,7 @@ impl Layout {
             }
             texts = next?;
         }
-        log.digest = format!("{:032x}", cutter.hash.digest128());
+        log.digest = crate::text::digest_of(cutter.hash.digest128());
         Ok((log, faults))
     }
 }

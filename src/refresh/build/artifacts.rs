@@ -2,8 +2,7 @@
 
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
-use tokio::task::JoinSet;
+use anyhow::Result;
 
 use super::Shared;
 use super::output::Output;
@@ -13,17 +12,11 @@ use crate::lake::Tables;
 use crate::schema::base::Base;
 use crate::schema::manifest::{self, Entry};
 
-/// Begins to store the manifest, which keeps a core busy while the months' queries are planned.
-pub fn manifest(shared: &Shared, entries: Vec<Entry>) -> impl Future<Output = Result<(Rows, Output)>> + use<> {
-    let (mut state, mut task) = (Output::new(&shared.build.writer), JoinSet::new());
-    task.spawn(async move {
-        let manifest = Rows::from(manifest::to_batch(&entries)?);
-        state.built_in(manifest::NAME, false, manifest.stream())?;
-        // So many small strings take a while to free.
-        tokio::task::spawn_blocking(|| drop(entries));
-        Ok((manifest, state))
-    });
-    async move { task.join_next().await.context("a task is gone")?? }
+/// Begins to store the manifest.
+pub fn manifest(shared: &Shared, entries: Vec<Entry>) -> Result<(Rows, Output)> {
+    let (manifest, mut state) = (Rows::from(manifest::to_batch(&entries)?), Output::new(&shared.build.writer));
+    state.built_in(manifest::NAME, false, manifest.stream())?;
+    Ok((manifest, state))
 }
 
 pub async fn derive(shared: Arc<Shared>, (manifest, state): (Rows, Output), monthly: Tables) -> Result<Tables> {

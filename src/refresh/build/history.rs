@@ -2,26 +2,38 @@
 //! were still current at the end of the one before.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use anyhow::Result;
 
-use super::output::Output;
+use super::output::{Output, merge};
 use super::{Shared, months, of_months, pack, shares};
 use crate::derive::Scope;
-use crate::engine;
 use crate::lake::{Table, Tables};
 use crate::schema::month_order;
 
-pub const CHECKPOINTS: &str = "still_current";
+const CHECKPOINTS: &str = "still_current";
 /// So many points of the timeline take the memory of one run.
 const POINTS_PER_RUN: u64 = 2;
 
-pub async fn derive(
-    shared: &Shared,
-    changed: &BTreeSet<String>,
-    derived: &mut Tables,
-    output: &mut Output,
-) -> Result<()> {
+/// Brings the history in `derived` up to date, and adds the current points.
+pub async fn derive(shared: Arc<Shared>, changed: BTreeSet<String>, mut derived: Tables) -> Result<Tables> {
+    let mut output = Output::new(&shared.build.writer);
+    trace(&shared, &changed, &mut derived, &mut output).await?;
+    shared.build.engine.progress.stage("deriving the frontier and the rest", 1);
+    derived.extend(current(&shared, &with_last_checkpoint(&derived)).await?);
+    merge(output.finish().await?, &mut derived);
+    Ok(derived)
+}
+
+/// The tables as later scopes read them.
+pub fn with_last_checkpoint(derived: &Tables) -> Tables {
+    let mut tables = derived.clone();
+    tables.insert(CHECKPOINTS.to_owned(), last_month(&derived[CHECKPOINTS]));
+    tables
+}
+
+async fn trace(shared: &Shared, changed: &BTreeSet<String>, derived: &mut Tables, output: &mut Output) -> Result<()> {
     let is_settled = |month: &str| changed.iter().all(|other| month_order(month) < month_order(other));
     let start = derived.get(CHECKPOINTS).map(|table| last_month(&table.only(|file| is_settled(file.partition()))));
     let start = start.as_ref().and_then(|table| table.files.first()).map(|file| month_order(file.partition()));
@@ -47,7 +59,7 @@ pub async fn derive(
         let traced = months::following(before.files.first().map(|file| file.partition()), &months);
         for share in shares(&["series_id"], points.rows() + before.rows(), most + most / 3) {
             // The neighbours scope runs beside it.
-            let mut workspace = shared.workspace(Scope::History, engine::cores().div_ceil(2))?;
+            let mut workspace = shared.workspace(Scope::History, shared.build.budget.threads().div_ceil(2))?;
             workspace.attach_where("points", &points, share.clone())?;
             workspace.attach_where("current_before", &before, share)?;
             // The last month, and the one before it, from which the next night in the last will start.
@@ -60,7 +72,13 @@ pub async fn derive(
     Ok(())
 }
 
-pub fn last_month(table: &Table) -> Table {
+async fn current(shared: &Shared, inputs: &Tables) -> Result<Tables> {
+    let mut workspace = shared.workspace(Scope::Current, shared.build.budget.threads())?;
+    inputs.iter().try_for_each(|(name, table)| workspace.attach(name, table))?;
+    Output::of(Scope::Current, &mut workspace, shared).await?.finish().await
+}
+
+fn last_month(table: &Table) -> Table {
     let last = table.files.iter().map(|file| month_order(file.partition())).max();
     table.only(|file| Some(month_order(file.partition())) == last)
 }

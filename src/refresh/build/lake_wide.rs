@@ -1,5 +1,7 @@
 //! The lake scope: the findings and the summary. The user's own tables come after all others.
 
+use std::sync::Arc;
+
 use anyhow::Result;
 
 use super::Shared;
@@ -11,11 +13,11 @@ use crate::lake::{Health, Tables};
 use crate::refresh::health;
 use crate::schema::base::Base;
 
-pub async fn derive(shared: &Shared, inputs: &Tables) -> Result<(Tables, Health)> {
+pub async fn derive(shared: Arc<Shared>, inputs: Tables) -> Result<(Tables, Health)> {
     let mut workspace = shared.workspace(Scope::Lake, engine::cores())?;
     inputs.iter().try_for_each(|(name, table)| workspace.attach(name, table))?;
     workspace.hold(Base::Findings.name(), shared.load(&shared.base[Base::Findings.name()]).await?.rows)?;
-    let output = Output::of(Scope::Lake, &mut workspace, shared).await?;
+    let output = Output::of(Scope::Lake, &mut workspace, &shared).await?;
     let health = health::of(&mut workspace).await?;
     Ok((output.finish().await?, health))
 }

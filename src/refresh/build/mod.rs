@@ -16,16 +16,16 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use datafusion::logical_expr::{Expr, col, lit};
+use futures::FutureExt;
+use tokio::sync::Semaphore;
 use tokio::task::JoinSet;
 
-use history::{CHECKPOINTS, last_month};
-use output::{Output, fill_if_empty, merge};
+use output::{fill_if_empty, merge};
 
 use super::base_tables;
 use super::changes::{Changes, months_of};
 use crate::budget::Budget;
-use crate::catalog::Catalog;
-use crate::derive::{self, Engine, Model, Parameters, Scope, UserSql, Workspace};
+use crate::derive::{Engine, Model, Parameters, Scope, UserSql, Workspace};
 use crate::engine::Rows;
 use crate::evidence::{Described, Evidence};
 use crate::lake::{Health, Lake, Table, Tables};
@@ -41,7 +41,7 @@ pub struct Build {
     pub writer: Writer,
     pub engine: Engine,
     pub parameters: Parameters,
-    pub catalog: Catalog,
+    pub hardware: Rows,
     pub user_sql: UserSql,
     pub budget: Budget,
 }
@@ -59,20 +59,23 @@ struct Shared {
     base: Tables,
     duplicates: HashSet<i64>,
     held: Vec<(&'static str, Rows)>,
+    /// For the scopes that run side by side.
+    turns: Arc<Semaphore>,
 }
 
 impl Build {
     /// `derived` are the tables of the last version, published or not. No name is in both.
     pub async fn run(self, base: Tables, mut derived: Tables, mut changes: Changes) -> Result<Built> {
         let (evidence, duplicates) = (changes.evidence.clone(), changes.duplicates().into_iter().collect());
-        let mut workspace = self.engine.workspace(Scope::Artifact, &self.parameters, 1);
-        derive::catalog_tables(&self.catalog)?.into_iter().try_for_each(|(name, rows)| workspace.hold(name, rows))?;
         let held = vec![
-            ("hardware", workspace.rows("hardware").await?),
+            ("hardware", self.hardware.clone()),
             ("raw_artifacts", manifest::records(&changes.entries)?.into()),
             ("metered_folders", manifest::metered_folders_table(&changes.entries)?.into()),
         ];
-        let mut shared = Shared { build: self, evidence, base, duplicates, held };
+        // While one waits for a bucket, another can use its core.
+        let has_spare = self.lake.store.location().folder().is_none() && !self.budget.is_tight();
+        let turns = Arc::new(Semaphore::new(self.budget.threads() + usize::from(has_spare)));
+        let mut shared = Shared { build: self, evidence, base, duplicates, held, turns };
         for base in [Base::Claims, Base::Evaluations] {
             let rows = shared.load(&shared.base[base.name()]).await?.rows;
             shared.held.push((base.name(), rows));
@@ -91,45 +94,43 @@ impl Build {
             table.files.retain(|file| file.rows > 0 && !(is_monthly && changes.months.contains(file.partition())));
         }
         let (units, Changes { entries, months, .. }) = (changes.units(), changes);
-        let manifest = artifacts::manifest(&shared, entries);
-        monthly::derive(&shared, units, &mut derived).await?;
-        let (steps, points) = (neighbours::unchanged(&months, &mut derived), derived["points"].clone());
-        let of_neighbours = shared.beside(neighbours::derive(shared.clone(), months.clone(), points, steps)).await;
-        let of_artifacts = shared.beside(artifacts::derive(shared.clone(), manifest.await?, derived.clone())).await;
-        let mut history = Output::new(&shared.build.writer);
-        history::derive(&shared, &months, &mut derived, &mut history).await?;
+        let manifest = monthly::derive(&shared, units, &mut derived, || artifacts::manifest(&shared, entries)).await?;
 
-        shared.build.engine.progress.stage("deriving the frontier and the rest", 1);
-        let mut inputs = derived.clone();
-        inputs.insert(CHECKPOINTS.to_owned(), last_month(&derived[CHECKPOINTS]));
-        for tables in [workloads::current(&shared, &inputs).await?, of_artifacts.await?] {
-            inputs.extend(tables.clone());
-            derived.extend(tables);
-        }
-        let traced = history.finish().await?;
-        merge(traced.clone(), &mut inputs);
+        let (steps, points) = (neighbours::unchanged(&months, &mut derived), derived["points"].clone());
+        let of_neighbours = shared.start(neighbours::derive(shared.clone(), months.clone(), points, steps)).await?;
+        let of_history = shared.start(history::derive(shared.clone(), months, derived.clone())).await?;
+        let of_artifacts = shared.start(artifacts::derive(shared.clone(), manifest, derived)).await?;
+        let mut derived = of_history.await?;
         shared.build.writer.catch_up().await?;
-        let of_workloads = shared.beside(workloads::derive(Scope::Workload, shared.clone(), inputs.clone())).await;
+
+        let mut inputs = history::with_last_checkpoint(&derived);
+        let of_workloads = shared.start(workloads::derive(Scope::Workload, shared.clone(), inputs.clone())).await?;
         let steps = of_neighbours.await?;
         inputs.extend(steps.clone());
-        let of_deployments = shared.beside(workloads::derive(Scope::Deployment, shared.clone(), inputs.clone())).await;
-        let (of_lake, health) = lake_wide::derive(&shared, &inputs).await?;
-        merge([of_lake, of_workloads.await?, of_deployments.await?, traced, steps].into_iter().flatten(), &mut derived);
-        shared.complete(derived, health).await
+        let of_deployments = shared.start(workloads::derive(Scope::Deployment, shared.clone(), inputs.clone())).await?;
+        let artifacts = of_artifacts.await?;
+        inputs.extend(artifacts.clone());
+        derived.extend(artifacts);
+        let (of_lake, health) = shared.start(lake_wide::derive(shared.clone(), inputs)).await?.await?;
+        merge([of_lake, of_workloads.await?, of_deployments.await?, steps].into_iter().flatten(), &mut derived);
+        let built = shared.complete(derived, health).await;
+        // The plans take a while to free, and publishing mostly waits.
+        tokio::task::spawn_blocking(|| drop(shared));
+        built
     }
 }
 
 impl Shared {
-    /// Starts a scope that the next does not read, since most leave a core idle. With memory for only one, they take turns.
-    async fn beside<F>(&self, scope: F) -> impl Future<Output = Result<Tables>> + use<F>
+    /// Starts a scope as soon as it has a turn. All at once, they would slow those that others wait for.
+    async fn start<T, F>(&self, scope: F) -> Result<impl Future<Output = Result<T>> + use<T, F>>
     where
-        F: Future<Output = Result<Tables>> + Send + 'static,
+        T: Send + 'static,
+        F: Future<Output = Result<T>> + Send + 'static,
     {
-        let mut task = JoinSet::new();
-        task.spawn(scope);
+        let (mut task, turn) = (JoinSet::new(), self.turns.clone().acquire_owned().await?);
+        task.spawn(scope.inspect(|_| drop(turn)));
         crate::engine::share_work();
-        let done = if self.build.budget.threads() == 1 { task.join_next().await } else { None };
-        async move { task.join_next().await.or(done).context("a task is gone")?? }
+        Ok(async move { task.join_next().await.context("a task is gone")?? })
     }
 
     /// Adds the user's tables to the built-in ones, and parts them from the state.

@@ -1,8 +1,10 @@
 //! The month scope: what follows from one month's rows alone. Batches of months, or pieces of one, are derived side by side.
 
+use std::pin::pin;
 use std::sync::Arc;
 
 use anyhow::Result;
+use futures::future::{lazy, maybe_done};
 use tokio::task::JoinSet;
 
 use super::output::{Output, merge};
@@ -22,7 +24,13 @@ const FEWEST_RUNS: u64 = 12_000;
 const REHEARSED_RUNS: u64 = 2_000;
 
 /// The months of each of `units` must be derived together.
-pub async fn derive(shared: &Arc<Shared>, units: Vec<Vec<String>>, derived: &mut Tables) -> Result<()> {
+/// `meanwhile` is done once the smallest batch has started, so that the others find their first queries planned.
+pub async fn derive<T>(
+    shared: &Arc<Shared>,
+    units: Vec<Vec<String>>,
+    derived: &mut Tables,
+    meanwhile: impl FnOnce() -> Result<T>,
+) -> Result<T> {
     let (runs, budget) = (&shared.base[Base::Runs.name()], shared.build.budget);
     let rows = |months: &[String]| of_months(runs, months).rows();
     let (months, most) = (units.concat(), budget.rows());
@@ -41,6 +49,7 @@ pub async fn derive(shared: &Arc<Shared>, units: Vec<Vec<String>>, derived: &mut
     if batches.is_empty() && derived.is_empty() {
         batches.push(Vec::new());
     }
+    batches.sort_by_key(|months| rows(months));
     let count: u64 = batches.iter().map(|months| rows(months).div_ceil(most)).sum();
     let at_once = slots.min(count as usize).max(1);
     let progress = &shared.build.engine.progress;
@@ -50,7 +59,7 @@ pub async fn derive(shared: &Arc<Shared>, units: Vec<Vec<String>>, derived: &mut
         rehearsal.spawn(rehearse(shared.clone(), months.clone(), file));
     }
     let threads = if rehearsal.is_empty() { engine::cores() } else { engine::cores() - 1 }.div_ceil(at_once);
-    let mut running: JoinSet<Result<Tables>> = JoinSet::new();
+    let (mut running, mut meanwhile) = (JoinSet::<Result<Tables>>::new(), pin!(maybe_done(lazy(|_| meanwhile()))));
     for months in batches {
         let pieces = match rows(&months) > most {
             true => pieces::of(shared, &months).await?.into_iter().map(Some).collect(),
@@ -61,13 +70,16 @@ pub async fn derive(shared: &Arc<Shared>, units: Vec<Vec<String>>, derived: &mut
                 merge(running.join_next().await.transpose()?.transpose()?.unwrap_or_default(), derived);
             }
             running.spawn(batch(shared.clone(), months.clone(), piece, threads));
+            engine::share_work();
+            meanwhile.as_mut().await;
         }
         progress.step();
     }
     while let Some(tables) = running.join_next().await {
         merge(tables??, derived);
     }
-    Ok(())
+    meanwhile.as_mut().await;
+    meanwhile.take_output().expect("it is done")
 }
 
 async fn batch(shared: Arc<Shared>, months: Vec<String>, piece: Option<Piece>, threads: usize) -> Result<Tables> {
@@ -93,7 +105,7 @@ async fn rehearse(shared: Arc<Shared>, months: Vec<String>, file: DataFile) -> R
     let first = shared.build.lake.read_in_batches(runs, &file, REHEARSED_RUNS as usize).await?.next().transpose()?;
     let runs = shared.describe(Rows { schema: runs.schema(), batches: Vec::from_iter(first) })?;
     let mut workspace = workspace(&shared, &months, runs, 1)?.silent();
-    for model in Scope::Month.stored().into_iter().chain(Scope::Month.models().filter(|model| model.is_check())) {
+    for model in Scope::Month.stored().into_iter().chain(Scope::Month.checks()) {
         workspace.rows(model.name).await?;
     }
     Ok(())

@@ -39,7 +39,7 @@ impl Output {
                 output.wait().await?;
             }
         }
-        for check in scope.models().filter(|model| model.is_check()) {
+        for check in scope.checks() {
             workspace.check(check.name).await?;
         }
         Ok(output)

@@ -1,4 +1,4 @@
-//! The current points, and the scopes of what follows from them. Nothing there relates two models or workloads.
+//! The scopes of what follows from the current points. Nothing there relates two models or workloads.
 
 use std::sync::Arc;
 
@@ -13,12 +13,6 @@ const CURRENT: &str = "current_points";
 const MONTH_ENDS: &str = "month_end_knots";
 /// So many points that are only compared with take the memory of one run.
 const COMPARED_PER_RUN: u64 = 3;
-
-pub async fn current(shared: &Shared, inputs: &Tables) -> Result<Tables> {
-    let mut workspace = shared.workspace(Scope::Current, shared.build.budget.threads())?;
-    inputs.iter().try_for_each(|(name, table)| workspace.attach(name, table))?;
-    Output::of(Scope::Current, &mut workspace, shared).await?.finish().await
-}
 
 /// `scope` is that of deployments or of workloads.
 pub async fn derive(scope: Scope, shared: Arc<Shared>, inputs: Tables) -> Result<Tables> {

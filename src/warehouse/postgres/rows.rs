@@ -55,7 +55,7 @@ pub async fn replace_changed(
 fn fingerprint(files: &[&DataFile]) -> String {
     let mut hashes: Vec<&str> = files.iter().map(|file| file.hash.as_str()).collect();
     hashes.sort_unstable();
-    digest(hashes.join(" "))
+    digest(hashes.join(" ")).to_string()
 }
 
 async fn row_counts(transaction: &Transaction<'_>, shape: &Shape<'_>) -> Result<BTreeMap<String, u64>> {
