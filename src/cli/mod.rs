@@ -24,6 +24,8 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};
 
+use runtime::{Needs, block_on};
+
 use crate::error::{UsageError, describe};
 use crate::progress::say;
 
@@ -86,8 +88,7 @@ enum Verdict {
 pub fn main() -> ExitCode {
     let cli = Cli::parse();
     memory::keep_freed(true);
-    let may_spill = !matches!(&cli.command, Command::Run(command) if !command.is_limited());
-    let outcome = runtime::block_on(cli.run(), may_spill);
+    let outcome = cli.run();
     memory::keep_all();
     match outcome {
         Ok(verdict) => ExitCode::from(verdict as u8),
@@ -105,30 +106,30 @@ pub fn main() -> ExitCode {
 }
 
 impl Cli {
-    async fn run(self) -> Result<Verdict> {
+    fn run(self) -> Result<Verdict> {
         let common = &self.common;
         match self.command {
-            Command::Status(command) => return command.run(common).await,
-            Command::Compare(command) => return command.run(common).await,
-            Command::Plan(command) => return command.run(common).await,
-            Command::Run(command) => command.run(common).await,
-            Command::Sql(command) => command.run(common).await,
-            Command::Inspect(command) => command.run(common).await,
+            Command::Status(command) => return block_on(command.run(common), Needs::ALL),
+            Command::Compare(command) => return block_on(command.run(common), Needs::ALL),
+            Command::Plan(command) => return block_on(command.run(common), Needs::ALL),
+            Command::Run(command) => command.run(common),
+            Command::Sql(command) => block_on(command.run(common), Needs::ALL),
+            Command::Inspect(command) => block_on(command.run(common), Needs::ALL),
             Command::Explain(command) => command.run(common),
-            Command::Report(command) => command.run(common).await,
-            Command::Load(command) => command.run(common).await,
-            Command::Ddl(command) => command.run(common).await,
-            Command::Rollback(command) => command.run(common).await,
-            Command::Vacuum(command) => command.run(common).await,
-            Command::Verify(command) => command.run(common).await,
-            Command::Init(command) => command.run(common).await,
+            Command::Report(command) => block_on(command.run(common), Needs::ALL),
+            Command::Load(command) => block_on(command.run(common), Needs::ALL),
+            Command::Ddl(command) => block_on(command.run(common), Needs::ALL),
+            Command::Rollback(command) => block_on(command.run(common), Needs::ALL),
+            Command::Vacuum(command) => block_on(command.run(common), Needs::ALL),
+            Command::Verify(command) => block_on(command.run(common), Needs::ALL),
+            Command::Init(command) => block_on(command.run(common), Needs::ALL),
             Command::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut Self::command(), "inferlake", &mut script);
                 output::print(String::from_utf8_lossy(&script))
             }
             #[cfg(feature = "cluster")]
-            Command::Cluster(command) => command.run().await,
+            Command::Cluster(command) => block_on(command.run(), Needs::ALL),
         }?;
         Ok(Verdict::Fine)
     }

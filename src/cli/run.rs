@@ -9,6 +9,7 @@ use tokio::signal::unix::{SignalKind, signal};
 use super::arguments::{Common, key_value};
 use super::memory;
 use super::output::print;
+use super::runtime::{Needs, block_on};
 use crate::error::{describe, usage};
 use crate::pipeline::{DEFAULT_FILE, Pipeline};
 use crate::progress::say;
@@ -72,12 +73,12 @@ enum Format {
 }
 
 impl Run {
-    pub fn is_limited(&self) -> bool {
-        self.memory_limit.is_some()
-    }
-
-    pub async fn run(self, common: &Common) -> Result<()> {
-        let outcome = self.refresh(common).await;
+    pub fn run(&self, common: &Common) -> Result<()> {
+        let outcome = self.pipeline(common).and_then(|pipeline| {
+            let is_local = pipeline.lake()?.folder().is_some() && self.cluster.is_none();
+            let may_spill = self.memory_limit.is_some();
+            block_on(self.refresh(&pipeline, common), Needs { may_spill, spare_threads: may_spill || !is_local })
+        });
         let summary = match outcome {
             Err(error) if self.format == Format::Json => {
                 print(format_args!("{}\n", serde_json::json!({ "outcome": "failed", "error": describe(&error) })))?;
@@ -95,15 +96,18 @@ impl Run {
         }
     }
 
-    async fn refresh(&self, common: &Common) -> Result<Summary> {
-        let stop = stop(self.memory_limit)?;
+    fn pipeline(&self, common: &Common) -> Result<Pipeline> {
         let file = self.file.as_deref().or(common.pipeline.as_deref());
         if file.is_none() && self.sources.urls.is_empty() && !Path::new(DEFAULT_FILE).exists() {
             return Err(usage!(
                 "there is no {DEFAULT_FILE} here. Name a pipeline file, pass --source FOLDER, or start with `inferlake init DIR`."
             ));
         }
-        let pipeline = self.sources.pipeline(common, file)?;
+        self.sources.pipeline(common, file)
+    }
+
+    async fn refresh(&self, pipeline: &Pipeline, common: &Common) -> Result<Summary> {
+        let stop = stop(self.memory_limit)?;
         let Self { strict, dry_run, full, allow_shrink, resume, memory_limit, .. } = *self;
         let options = RunOptions {
             strict,
@@ -116,7 +120,7 @@ impl Run {
             verbosity: common.verbosity(),
             ..RunOptions::default()
         };
-        refresh::run_until(&pipeline, &options, stop).await
+        refresh::run_until(pipeline, &options, stop).await
     }
 }
 
