@@ -33,7 +33,7 @@ const FILES_UNDER_WAY: usize = 3;
 const GROUP_ROWS: usize = 131_072;
 /// Rows of one month that lie together are taken as they are, without a copy, if they are so many on average.
 const SHORTEST_STRETCH: usize = 256;
-/// Without a memory limit, so many bytes of new files stay in memory until they are read.
+/// Without a memory limit, so many bytes of the new files that the run reads again stay in memory.
 const BYTES_AT_HAND: usize = 96 << 20;
 /// A scheduler that has asked a job to stop kills it after about half a minute.
 const LONGEST_CLEAN_UP: Duration = Duration::from_secs(20);

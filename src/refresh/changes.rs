@@ -22,6 +22,8 @@ pub struct Changes {
     pub kept: Option<BTreeSet<String>>,
     /// Months whose partitions must be derived again.
     pub months: BTreeSet<String>,
+    /// Those of them that only have new artifacts, and are derived apart from the undated.
+    pub grown: BTreeSet<String>,
     /// Months in which stored rows must go, or pass between a duplicate's and an original's.
     pub unsettled: BTreeSet<String>,
     /// Whether any published row can differ.
@@ -35,6 +37,7 @@ impl Changes {
         let kept_keys: HashSet<i64> = kept.iter().map(Entry::key).collect();
         let mut is_material = !read.is_empty();
         let mut months = months_of(&read);
+        let mut grown = months.clone();
         let kept_months = (!kept.is_empty()).then(|| months_of(&kept));
         let mut entries = read;
         entries.extend(kept);
@@ -55,6 +58,7 @@ impl Changes {
             if now.is_none_or(|now| (&now.duplicate_of, now.described_as) != (&old.duplicate_of, old.described_as)) {
                 is_material = true;
                 months.extend(old.months.iter().cloned());
+                grown.retain(|month| !old.months.contains(month));
             }
             if now.is_none_or(|now| now.duplicate_of.is_some() != old.duplicate_of.is_some()) {
                 unsettled.extend(old.months.iter().cloned());
@@ -63,10 +67,15 @@ impl Changes {
             stale.extend(now.is_none().then_some(old));
         }
         linked.extend(linked_months(&entries));
+        grown.retain(|month| !linked.contains(month));
         if !months.is_disjoint(&linked) {
             months.extend(linked);
         }
-        Self { entries, stale, kept: kept_months, months, unsettled, is_material, evidence }
+        Self { entries, stale, kept: kept_months, months, grown, unsettled, is_material, evidence }
+    }
+
+    pub fn derive_all(&mut self) {
+        (self.months, self.grown) = (months_of(&self.entries), BTreeSet::new());
     }
 
     /// Fails if a source would lose over half of its artifacts, which is more often an accident than not.
@@ -119,7 +128,7 @@ impl Changes {
     }
 }
 
-pub fn months_of(entries: &[Entry]) -> BTreeSet<String> {
+fn months_of(entries: &[Entry]) -> BTreeSet<String> {
     let alike = entries.chunk_by(|a, b| Arc::ptr_eq(&a.months, &b.months));
     alike.flat_map(|alike| alike[0].months.iter()).collect::<HashSet<_>>().into_iter().cloned().collect()
 }

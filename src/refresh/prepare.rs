@@ -250,12 +250,14 @@ impl Run<'_> {
             (settings, reading);
         let state = before.map(|commit| commit.state.clone()).unwrap_or_default();
         let mut base = base_tables::update(&self.lake, &writer, &state, &changes, &files, self.options.dry_run).await?;
-        let of_requests = files.into_iter().filter(|(base, _)| *base == Base::Requests).map(|(_, file)| file);
-        base.extend(requests::update(&self.lake, &writer, before, &changes, of_requests.collect()).await?);
+        let new = |wanted: Base| {
+            Vec::from_iter(files.iter().filter(|(base, _)| *base == wanted).map(|(_, file)| file.clone()))
+        };
+        base.extend(requests::update(&self.lake, &writer, before, &changes, new(Base::Requests)).await?);
         let derived =
             reusable.map_or_else(Tables::new, |commit| commit.tables.clone().into_iter().chain(state).collect());
         if reusable.is_none() {
-            changes.months = changes::months_of(&changes.entries);
+            changes.derive_all();
         }
         let budget = Budget::new(self.options.memory_limit).beside(changes.entries.len())?;
         let mut engine = Engine::new(&lake, budget, &self.progress)?;
@@ -263,8 +265,9 @@ impl Run<'_> {
             engine = engine.on_cluster(url).await?;
         }
         let has_records = changes.entries.iter().any(|entry| entry.records > 0);
-        let built =
-            Build { lake, writer, engine, parameters, hardware, user_sql, budget }.run(base, derived, changes).await?;
+        let built = Build { lake, writer, engine, parameters, hardware, user_sql, budget }
+            .run(base, &new(Base::Runs), derived, changes)
+            .await?;
 
         let like = built.health.unread_examples.first().map(|file| format!(", though {file} looks like one"));
         let why = format!(

@@ -6,6 +6,7 @@ use fastrand::Rng;
 use serde_json::{Value, json};
 
 use crate::lakes::{PIPELINE, assert_same, fresh_tables, project, refresh, result, status, tables};
+use crate::memory::night;
 use crate::support::{Scratch, files, vllm};
 
 const FOLDERS: [&str; 5] = ["", "a/", "a/b/", "variant=base/", "variant=new/"];
@@ -153,4 +154,32 @@ fn keep_missing_carries_the_rows_of_expired_objects_even_through_a_full_run() {
         assert_eq!(scratch.sql("select * from points order by date limit 2"), before);
     }
     assert_eq!(refresh(&scratch, &[])["outcome"], "unchanged");
+}
+
+#[test]
+fn a_large_month_derives_only_its_new_days() {
+    let (scratch, mut random) = (Scratch::new(), Rng::with_seed(2));
+    scratch.write("inferlake.toml", PIPELINE);
+    // Under this limit four nights make a large month, and fourteen are still one piece.
+    let runs_derived = || {
+        let log = scratch.run(&["run", "--memory-limit", "10M", "-v"]).success().stderr;
+        let count = |line: &str| line.split_once(" stg_runs: ")?.1.split_once(" rows")?.0.parse::<u32>().ok();
+        log.lines().filter_map(count).sum::<u32>()
+    };
+    let nights = Vec::from_iter((1..=7).map(|day| night(&format!("2026-03-{day:02}"), &mut random)));
+    let add = |at: usize| scratch.write(&format!("results/{at}.csv"), &nights[at]);
+    (1..5).for_each(add);
+    assert_eq!(runs_derived(), 4 * 48);
+    for at in [5, 0] {
+        add(at);
+        assert_eq!(runs_derived(), 48);
+    }
+    assert_same(&tables(&scratch, "lake"), &fresh_tables(&scratch));
+
+    scratch.write("results/copy.csv", Vec::from_iter(nights[5].lines().take(11)).join("\n"));
+    assert_eq!(runs_derived(), 6 * 48 + 10);
+    add(6);
+    scratch.remove("results/2.csv");
+    assert_eq!(runs_derived(), 6 * 48 + 10);
+    assert_same(&tables(&scratch, "lake"), &fresh_tables(&scratch));
 }

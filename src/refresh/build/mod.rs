@@ -7,6 +7,7 @@ mod lake_wide;
 mod monthly;
 mod months;
 mod neighbours;
+mod new_days;
 mod output;
 mod pieces;
 mod workloads;
@@ -22,13 +23,13 @@ use tokio::task::JoinSet;
 
 use output::{fill_if_empty, merge};
 
-use super::base_tables;
-use super::changes::{Changes, months_of};
+use super::changes::Changes;
+use super::{base_tables, requests};
 use crate::budget::Budget;
 use crate::derive::{Engine, Model, Parameters, Scope, UserSql, Workspace};
 use crate::engine::Rows;
 use crate::evidence::{Described, Evidence};
-use crate::lake::{Health, Lake, Table, Tables};
+use crate::lake::{DataFile, Health, Lake, Table, Tables};
 use crate::publish::Writer;
 use crate::schema::base::Base;
 use crate::schema::{Col, DECLARED, manifest};
@@ -65,7 +66,14 @@ struct Shared {
 
 impl Build {
     /// `derived` are the tables of the last version, published or not. No name is in both.
-    pub async fn run(self, base: Tables, mut derived: Tables, mut changes: Changes) -> Result<Built> {
+    /// `new_runs` are the files of `base` with the runs that were just read.
+    pub async fn run(
+        self,
+        base: Tables,
+        new_runs: &[DataFile],
+        mut derived: Tables,
+        mut changes: Changes,
+    ) -> Result<Built> {
         let (evidence, duplicates) = (changes.evidence.clone(), changes.duplicates().into_iter().collect());
         let held = vec![
             ("hardware", self.hardware.clone()),
@@ -73,7 +81,8 @@ impl Build {
             ("metered_folders", manifest::metered_folders_table(&changes.entries)?.into()),
         ];
         // While one waits for a bucket, another can use its core.
-        let has_spare = self.lake.store.location().folder().is_none() && !self.budget.is_tight();
+        let has_spare =
+            self.lake.store.location().folder().is_none() && self.budget.has_room_for_spare(self.budget.rows());
         let turns = Arc::new(Semaphore::new(self.budget.threads() + usize::from(has_spare)));
         let mut shared = Shared { build: self, evidence, base, duplicates, held, turns };
         for base in [Base::Claims, Base::Evaluations] {
@@ -83,18 +92,24 @@ impl Build {
         let verdicts = shared.workspace(Scope::Artifact, 1)?.rows(VERDICTS).await?;
         let before = shared.read(&derived.get(VERDICTS).cloned().unwrap_or_default()).await?;
         if verdicts.parse::<serde_json::Value>()? != before.parse::<serde_json::Value>()? {
-            changes.months = months_of(&changes.entries);
+            changes.derive_all();
         }
         shared.held.push((VERDICTS, verdicts));
         let shared = Arc::new(shared);
 
         derived.retain(|name, table| table.partitioned && !shared.base.contains_key(name));
+        let extended = new_days::months(&shared, std::mem::take(&mut changes.grown), new_runs, &derived).await?;
+        let is_settled = |file: &DataFile| {
+            !changes.months.contains(file.partition()) || extended.iter().any(|month| month == file.partition())
+        };
         for (name, table) in &mut derived {
             let is_monthly = Model::find(name, Scope::Month).is_some();
-            table.files.retain(|file| file.rows > 0 && !(is_monthly && changes.months.contains(file.partition())));
+            table.files.retain(|file| file.rows > 0 && (!is_monthly || is_settled(file)));
         }
+        let runs = shared.base[Base::Runs.name()].only(|file| !is_settled(file) || new_runs.contains(file));
         let (units, Changes { entries, months, .. }) = (changes.units(), changes);
-        let manifest = monthly::derive(&shared, units, &mut derived, || artifacts::manifest(&shared, entries)).await?;
+        let manifest =
+            monthly::derive(&shared, &runs, units, &mut derived, || artifacts::manifest(&shared, entries)).await?;
 
         let (steps, points) = (neighbours::unchanged(&months, &mut derived), derived["points"].clone());
         let of_neighbours = shared.start(neighbours::derive(shared.clone(), months.clone(), points, steps)).await?;
@@ -170,6 +185,11 @@ impl Shared {
     fn describe(&self, Rows { schema, batches }: Rows) -> Result<Described> {
         let batches = batches.iter().map(|batch| base_tables::without(batch, &self.duplicates));
         self.evidence.apply(Rows { schema, batches: batches.collect::<Result<_>>()? })
+    }
+
+    /// Whether these months have neither requests nor power samples.
+    fn has_only_runs(&self, months: &[String]) -> bool {
+        [requests::NAME, Base::Power.name()].iter().all(|name| of_months(&self.base[*name], months).rows() == 0)
     }
 
     fn is_no_duplicate(&self) -> Option<Expr> {

@@ -13,7 +13,7 @@ use super::{Shared, of_months, pack};
 use crate::derive::{Scope, Workspace};
 use crate::engine::{self, Rows};
 use crate::evidence::Described;
-use crate::lake::{DataFile, Tables};
+use crate::lake::{DataFile, Table, Tables};
 use crate::refresh::requests;
 use crate::schema::base::Base;
 use crate::text::counted;
@@ -23,15 +23,16 @@ const FEWEST_RUNS: u64 = 12_000;
 /// A plan serves tables of thousands of rows, if it was made for one.
 const REHEARSED_RUNS: u64 = 2_000;
 
-/// The months of each of `units` must be derived together.
+/// Adds what follows from `runs` to `derived`. The months of each of `units` must be derived together.
 /// `meanwhile` is done once the smallest batch has started, so that the others find their first queries planned.
 pub async fn derive<T>(
     shared: &Arc<Shared>,
+    runs: &Table,
     units: Vec<Vec<String>>,
     derived: &mut Tables,
     meanwhile: impl FnOnce() -> Result<T>,
 ) -> Result<T> {
-    let (runs, budget) = (&shared.base[Base::Runs.name()], shared.build.budget);
+    let budget = shared.build.budget;
     let rows = |months: &[String]| of_months(runs, months).rows();
     let (months, most) = (units.concat(), budget.rows());
     // While one batch waits for a bucket, or under a limit for the disk, another can use its core.
@@ -55,21 +56,22 @@ pub async fn derive<T>(
     let progress = &shared.build.engine.progress;
     progress.stage(format_args!("deriving {}", counted(months.len() as u64, "month")), batches.len());
     let (mut rehearsal, has_spare_core) = (JoinSet::new(), count == 1 && engine::cores() > 1 && !budget.is_limited());
-    if let Some(file) = file_to_rehearse(shared, &months).filter(|_| has_spare_core && all >= FEWEST_RUNS) {
+    if let Some(file) = file_to_rehearse(shared, runs, &months).filter(|_| has_spare_core && all >= FEWEST_RUNS) {
         rehearsal.spawn(rehearse(shared.clone(), months.clone(), file));
     }
     let threads = if rehearsal.is_empty() { engine::cores() } else { engine::cores() - 1 }.div_ceil(at_once);
     let (mut running, mut meanwhile) = (JoinSet::<Result<Tables>>::new(), pin!(maybe_done(lazy(|_| meanwhile()))));
     for months in batches {
-        let pieces = match rows(&months) > most {
-            true => pieces::of(shared, &months).await?.into_iter().map(Some).collect(),
+        let runs = of_months(runs, &months);
+        let pieces = match runs.rows() > most {
+            true => pieces::of(shared, &runs, &months).await?.into_iter().map(Some).collect(),
             false => vec![None],
         };
         for piece in pieces {
             if running.len() == at_once {
                 merge(running.join_next().await.transpose()?.transpose()?.unwrap_or_default(), derived);
             }
-            running.spawn(batch(shared.clone(), months.clone(), piece, threads));
+            running.spawn(batch(shared.clone(), months.clone(), runs.clone(), piece, threads));
             engine::share_work();
             meanwhile.as_mut().await;
         }
@@ -82,20 +84,24 @@ pub async fn derive<T>(
     meanwhile.take_output().expect("it is done")
 }
 
-async fn batch(shared: Arc<Shared>, months: Vec<String>, piece: Option<Piece>, threads: usize) -> Result<Tables> {
+async fn batch(
+    shared: Arc<Shared>,
+    months: Vec<String>,
+    runs: Table,
+    piece: Option<Piece>,
+    threads: usize,
+) -> Result<Tables> {
     let runs = match piece {
         Some(piece) => piece.load()?,
-        None => shared.load(&of_months(&shared.base[Base::Runs.name()], &months)).await?,
+        None => shared.load(&runs).await?,
     };
     let output = Output::of(Scope::Month, &mut workspace(&shared, &months, runs, threads)?, &shared).await?;
     output.finish().await
 }
 
 /// There is none beside requests or power samples, since all of those would be read twice.
-fn file_to_rehearse(shared: &Shared, months: &[String]) -> Option<DataFile> {
-    let base = |name: &str| of_months(&shared.base[name], months);
-    let is_plain = base(requests::NAME).rows() + base(Base::Power.name()).rows() == 0;
-    let files = base(Base::Runs.name()).files.into_iter().filter(|file| is_plain && file.rows >= REHEARSED_RUNS);
+fn file_to_rehearse(shared: &Shared, runs: &Table, months: &[String]) -> Option<DataFile> {
+    let files = runs.files.iter().filter(|file| file.rows >= REHEARSED_RUNS && shared.has_only_runs(months)).cloned();
     files.min_by_key(|file| file.bytes)
 }
 

@@ -13,11 +13,10 @@ use arrow::datatypes::{Int64Type, SchemaRef};
 use arrow::ipc::reader::StreamReader;
 use arrow::ipc::writer::StreamWriter;
 
-use super::{Shared, of_months, pack};
+use super::{Shared, pack};
 use crate::engine::{self, BATCH_ROWS, Rows, row_hashes};
 use crate::evidence::Described;
 use crate::lake::Table;
-use crate::schema::base::Base;
 use crate::schema::{self, Col};
 use crate::text::counted;
 
@@ -52,11 +51,11 @@ struct Scatter {
     waiting: Vec<RecordBatch>,
 }
 
-pub async fn of(shared: &Shared, months: &[String]) -> Result<Vec<Piece>> {
-    let (runs, budget) = (of_months(&shared.base[Base::Runs.name()], months), shared.build.budget);
+pub async fn of(shared: &Shared, runs: &Table, months: &[String]) -> Result<Vec<Piece>> {
+    let budget = shared.build.budget;
     let mut parting = PARTING.to_vec();
     let (scatter, mut described) = loop {
-        if let Some(scattered) = scatter(shared, &runs, &mut parting).await? {
+        if let Some(scattered) = scatter(shared, runs, &mut parting).await? {
             break scattered;
         }
     };
