@@ -74,8 +74,10 @@ impl Changes {
         Self { entries, stale, kept: kept_months, months, grown, unsettled, is_material, evidence }
     }
 
+    /// The months that lost their last artifact stay among those that changed.
     pub fn derive_all(&mut self) {
-        (self.months, self.grown) = (months_of(&self.entries), BTreeSet::new());
+        self.months.extend(months_of(&self.entries));
+        self.grown.clear();
     }
 
     /// Fails if a source would lose over half of its artifacts, which is more often an accident than not.
