@@ -7,7 +7,8 @@
 select
     point_key,
     {{ keys | each }},
-    {{ spellings | each("min($) as $") }},
+    {{ spellings | but(["first_variant"]) | each("min($) as $") }},
+    first_value(first_variant order by artifact) filter (where first_variant is not null) as first_variant,
     {{ counts | each("sum($) as $") }},
     {{ tokens | each("cast(round(median(cast($ as double))) as bigint) as $") }},
     {{ (figures + energy) | but(tokens) | each("median($) as $") }},

@@ -47,6 +47,7 @@ fn read(reader: &mut Reader, root: Value, mut top: Record) {
     for (index, case) in root.get("cases").children().enumerate() {
         let mut in_case = top.inside(format_args!("cases[{index}]"));
         reader.absorb(&mut in_case, case, &CASE);
+        let (mut arms, mut days) = (Vec::new(), Vec::new());
         for variant in case.get("variants").children() {
             let mut arm = in_case.inside(format_args!("variants.{}", variant.key()));
             reader.name(&mut arm, Col::Variant, variant.key());
@@ -55,6 +56,7 @@ fn read(reader: &mut Reader, root: Value, mut top: Record) {
             for (index, round) in variant.get("rounds").children().enumerate().filter(|(_, round)| round.is_object()) {
                 let mut record = arm.inside(format_args!("rounds[{index}]"));
                 reader.absorb(&mut record, round, &ROUND);
+                days.push(record.number(Col::Date));
                 let failed =
                     streams.remove(&(variant.key(), case.get("case").text(), repeat(round))).unwrap_or_default();
                 failed.iter().for_each(|stream| reader.fate(*stream, || "requests".to_owned()));
@@ -65,9 +67,15 @@ fn read(reader: &mut Reader, root: Value, mut top: Record) {
                 };
                 reader.emit_with_requests(record, &failed.iter().map(request).collect::<Vec<_>>());
             }
-            claims(reader, &arm, variant, "median", |name| name.strip_prefix("median_"));
+            arms.push((arm, variant));
         }
-        claims(reader, &in_case, case, "change", |name| name.strip_suffix("_change_pct"));
+        // Days may be derived apart, and the audit would then see only some of the rounds.
+        if days.iter().all(|day| *day == days[0]) {
+            for (arm, variant) in arms {
+                claims(reader, &arm, variant, "median", |name| name.strip_prefix("median_"));
+            }
+            claims(reader, &in_case, case, "change", |name| name.strip_suffix("_change_pct"));
+        }
     }
     if !streams.is_empty() {
         reader.warn("orphan_requests", "failed_streams", &top, || {
