@@ -275,12 +275,10 @@ impl Workspace {
             options.set("datafusion.optimizer.enable_dynamic_filter_pushdown", "true")?;
             options.execution.parquet.pushdown_filters = true;
         }
-        // Shuffling what each partition has gathered of them would copy every timing, and only one can spill them.
+        // Shuffling what each partition has gathered of them would copy every timing.
         if references.iter().any(|name| name == "requests") && matches!(self.models, Models::BuiltIn(_)) {
             options.optimizer.repartition_aggregations = false;
-            if self.engine.resources.must_spill(self.inputs["requests"].size()) {
-                options.execution.target_partitions = 1;
-            }
+            self.engine.resources.make_room_for(self.inputs["requests"].size(), &mut state)?;
         }
         let planned = async {
             #[cfg(feature = "cluster")]

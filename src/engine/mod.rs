@@ -19,9 +19,9 @@ use std::sync::{Arc, LazyLock};
 
 use anyhow::Result;
 use datafusion::datasource::source::DataSourceExec;
-use datafusion::execution::SessionStateBuilder;
 use datafusion::execution::memory_pool::MemoryLimit;
 use datafusion::execution::runtime_env::{RuntimeEnv, RuntimeEnvBuilder};
+use datafusion::execution::{FunctionRegistry, SessionState, SessionStateBuilder};
 use datafusion::logical_expr::AggregateUDF;
 use datafusion::physical_optimizer::optimizer::PhysicalOptimizer;
 use datafusion::physical_plan::ExecutionPlan;
@@ -39,6 +39,8 @@ pub const BATCH_ROWS: usize = 8192;
 /// Each step of a query takes some time for each column of a batch, so wide tables are quicker in long ones.
 pub const LONG_BATCH_ROWS: usize = 4 * BATCH_ROWS;
 const MOST_VALUES: usize = 6_000_000;
+/// Where they spill anyway, holding more gains nothing.
+const MOST_BETWEEN_SPILLS: usize = 2_000_000;
 /// They find nothing in the built-in SQL, but look at each of its columns.
 const IDLE_RULES: [&str; 4] =
     ["eliminate_join", "extract_leaf_expressions", "push_down_leaf_projections", "rewrite_set_comparison"];
@@ -73,8 +75,13 @@ impl Resources {
         Ok(Self { runtime: runtime.build_arc()?, most_values })
     }
 
-    pub fn must_spill(&self, values: usize) -> bool {
-        values > self.most_values
+    /// Has a query spill its `percentiles` if there are too many `values` to hold. Only a single partition can.
+    pub fn make_room_for(&self, values: usize, state: &mut SessionState) -> Result<()> {
+        if values > self.most_values {
+            state.config_mut().options_mut().execution.target_partitions = 1;
+            state.register_udaf(percentiles::percentiles(self.most_values.min(MOST_BETWEEN_SPILLS)).into())?;
+        }
+        Ok(())
     }
 }
 
