@@ -73,7 +73,7 @@ def one_more_night(bench: Bench) -> Iterator[Result]:
         return share_of(workload, ours, bench.full_run("nightly"), 0.15)
 
     yield timed("one more night")
-    # A month is derived whole, so its last nights cost the most.
+    # A month's history is traced whole, so its last nights cost the most.
     while generate.nth_day(nights() + bench.tries).day != 1:
         add_night()
     yield timed("one more night, at a month's end")
