@@ -2,8 +2,10 @@
 
 use std::fmt::Write;
 
-use crate::lakes::{assert_same, tables};
 use crate::support::Scratch;
+
+const TABLES: &str = "runs points current_points frontier output_frontier latency_frontier frontier_targets \
+                      frontier_history comparisons regressions findings evidence audit";
 
 /// 48 runs, in variants and rounds.
 pub fn night(day: &str, random: &mut fastrand::Rng) -> String {
@@ -38,10 +40,26 @@ fn pieces_give_the_rows_of_one_pass() {
     for (model, most_without_pieces) in [(" points: ", 2), (" still_current: ", 2), (" frontier: ", 1)] {
         assert!(log.matches(&format!("{model}planned")).count() > most_without_pieces, "{model}\n{log}");
     }
+    let queries: Vec<String> = TABLES.split_whitespace().map(|table| format!("select * from {table}")).collect();
+    let tables = |lake: &str| {
+        let printed = scratch.run(&["sql", "--lake", lake, "--format", "csv", &queries.join(";")]).success().stdout;
+        let mut lines: Vec<String> = printed.lines().map(str::to_owned).collect();
+        lines.sort();
+        lines
+    };
     scratch.run(&["run", "--source", "in", "--lake", "roomy", "--memory-limit", "1000G"]).success();
-    let whole = tables(&scratch, "whole");
-    assert!(whole["comparisons"].len() > 100);
-    for lake in ["pieces", "roomy"] {
-        assert_same(&tables(&scratch, lake), &whole);
+    let whole = tables("whole");
+    for limited in ["pieces", "roomy"].map(tables) {
+        assert!(whole.len() > 500 && whole.len() == limited.len(), "{} and {} rows", whole.len(), limited.len());
+        assert_eq!(whole.iter().zip(&limited).find(|(whole, limited)| !agree(whole, limited)), None);
     }
+}
+
+/// The last digits of a variance depend on the order of its rows, and so on which thread read which file.
+fn agree(a: &str, b: &str) -> bool {
+    let is_close = |(a, b): (&str, &str)| {
+        let numbers = a.parse::<f64>().ok().zip(b.parse::<f64>().ok()).filter(|_| a.contains('.'));
+        a == b || numbers.is_some_and(|(a, b)| (a - b).abs() <= 1e-10 * a.abs())
+    };
+    a.split(',').count() == b.split(',').count() && a.split(',').zip(b.split(',')).all(is_close)
 }
